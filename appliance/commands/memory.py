@@ -133,7 +133,7 @@ async def share(
 @command("memory erase", slash="forget", listed=False, show=display.forgotten)
 async def erase(caller: Caller, what: str, *, every: bool = False, batch: bool = False) -> Json:
     """Erase a note, by its id or its words."""
-    from appliance.memory.forgetting import Forgetting
+    from appliance.forgetting.erasure import Forgetting
 
     forgetting = Forgetting(caller.agent, caller.message)
     return await (forgetting.batch(what) if batch else forgetting.one(what, every))
@@ -156,7 +156,7 @@ def forget(
 @command("memory reset", show=display.forgotten)
 async def reset(caller: Caller, *, yes: Annotated[bool, Arg("Really do it")] = False) -> Json:
     """Erase every note."""
-    from appliance.memory.forgetting import Forgetting
+    from appliance.forgetting.erasure import Forgetting
 
     if not yes:
         count = caller.agent.store.value("SELECT count(*) FROM memories")

@@ -51,7 +51,12 @@ async def retract(
     erase: Annotated[bool, Arg("Also erase the quotes from stored receipts, which still check.")] = False,
 ) -> Json:
     """Withdraw beliefs. Every answer that rested on them changes."""
-    return knowledge(caller).retract(*in_space(what, space), caller.message.audience, caller.message.sender, erase)
+    known, message = knowledge(caller), caller.message
+    if erase:
+        from appliance.forgetting.erasure import Forgetting
+
+        return Forgetting(caller.agent, message).beliefs(*in_space(what, space))
+    return known.retract(known.chosen(*in_space(what, space), message.audience), message.sender)
 
 
 def _listed(result: Json) -> str:

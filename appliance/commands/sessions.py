@@ -96,7 +96,7 @@ async def resume(
 @command("sessions erase", show=display.forgotten)
 async def erase(caller: Caller, session: Session) -> Json:
     """Erase all that was said and done in a session. The notes that it made stay."""
-    from appliance.memory.forgetting import Forgetting
+    from appliance.forgetting.erasure import Forgetting
 
     return await Forgetting(caller.agent, caller.message).session(_number(caller, session))
 

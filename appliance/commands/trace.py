@@ -14,12 +14,12 @@ from appliance.wire import Json, compact
 
 Since = Annotated[str, Arg("A time, such as 2026-03-04 or '2 hours ago'")]
 
+_IN_EVERY_RECORD = ("ts", "trace_id", "session_id", "turn_id", "iteration", "phase", "input_state_hash")
+
 
 def _line(record: Json) -> str:
-    shown = {
-        k: v for k, v in record.items() if k not in ("ts", "trace_id", "session_id", "turn_id", "iteration", "phase")
-    }
-    details = " ".join(f"{name}={compact(value)}" for name, value in shown.items())
+    shown = (name for name in record if name not in _IN_EVERY_RECORD and not name.endswith("_sha"))
+    details = " ".join(f"{name}={compact(record[name])}" for name in shown)
     return f"{record['ts']}  turn {record['turn_id']}.{record['iteration']}  {record['phase']:16} {details}".rstrip()
 
 

@@ -19,6 +19,7 @@ MAX_BELIEFS = 500_000  # at about 4 KB each, half of what the reasoner may use
 MAX_OF_OUTSIDER = 20_000  # from the model or one untrusted source, so that neither can fill the store
 MAX_SPACES = 10_000  # beyond which only trusted origins make more
 MAX_TERM_CHARS = 20_000
+SAME_TELLING = 600  # seconds in which an exact repeat keeps its id, so that a model that goes in circles is seen to
 
 _SPACE = re.compile(r"\w[\w.-]{0,63}")
 _NUMBER = re.compile(r"b(\d{1,18})")
@@ -115,15 +116,17 @@ class Beliefs:
         return int(self.store.value(f"SELECT count(*) FROM beliefs WHERE space = ? AND {visible_to(audience)}", space))
 
     def add(self, space: str, beliefs: Sequence[Belief], instead_of: Sequence[Row] = ()) -> tuple[list[int], int]:
-        """All or none. Gives the new rows, and how many of them restate a claim of the same source."""
-        numbers, gone = [], [row["id"] for row in instead_of]
+        """All or none. Gives their rows, and how many of them restate a claim of the same source."""
+        gone: list[int] = []
+        outdated = {row["id"] for row in instead_of}
         with self.store.transaction():
             outsider = next((one.source.source for one in beliefs[:1] if one.source.origin not in TRUSTED), "")
             self.create(space, limited=bool(outsider))
+            numbers = [self._put(space, belief, gone) for belief in beliefs]
+            restated = len(set(gone) - outdated)
+            gone += outdated.difference(numbers, gone)
             self._delete(gone)
-            for belief in beliefs:
-                numbers.append(self._put(space, belief, gone))
-            if numbers and numbers[-1] > MAX_BELIEFS and self.store.value("SELECT count(*) FROM beliefs") > MAX_BELIEFS:
+            if max(numbers, default=0) > MAX_BELIEFS and self.store.value("SELECT count(*) FROM beliefs") > MAX_BELIEFS:
                 raise OmegaError(f"The store holds at most {MAX_BELIEFS} beliefs. Retract some.")
             if (
                 outsider
@@ -132,7 +135,7 @@ class Beliefs:
                 raise OmegaError(f"{outsider} has {MAX_OF_OUTSIDER} beliefs already. The owner can retract them.")
             self._record("believe", space=space, added=len(numbers), last=numbers[-1:], replaced=len(gone))
         self.removed += gone
-        return numbers, len(gone) - len(instead_of)
+        return numbers, restated
 
     def remove(self, rows: Sequence[Row], by: str) -> None:
         numbers = [row["id"] for row in rows]
@@ -171,9 +174,8 @@ class Beliefs:
         self, space: str, audience: str, words: list[str], conflicting: bool, after: int, limit: int
     ) -> list[Json]:
         """Those whose term, quote or source holds every word."""
-        condition = "space = ? AND id > ?" + " AND instr(lower(term || ' ' || quote || ' ' || source), lower(?))" * len(
-            words
-        )
+        holds = " AND instr(lower(term || ' ' || quote || ' ' || source), lower(?))"
+        condition = "space = ? AND id > ?" + holds * len(words)
         if conflicting:
             condition += f""" AND EXISTS (SELECT 1 FROM beliefs AS rival
                 WHERE rival.space = beliefs.space AND rival.claim = beliefs.claim
@@ -189,8 +191,12 @@ class Beliefs:
         if len(term) > MAX_TERM_CHARS:
             raise OmegaError(f"A belief holds at most {MAX_TERM_CHARS} characters, and one has {len(term)}.")
         claim = term if (core := statements.claim(belief.term)) is belief.term else atoms.show(core)
+        c = min(belief.c, cap(source.origin, source.formal))
         same = (space, claim, source.source, source.origin, source.audience)
-        if earlier := self.store.one(f"SELECT id, formal, tainted, time FROM beliefs WHERE {_SAME_CLAIM}", *same):
+        if earlier := self.store.one(f"SELECT * FROM beliefs WHERE {_SAME_CLAIM}", *same):
+            said = vars(source) | {"term": term, "f": belief.f, "c": c, "time": earlier["time"]}
+            if said.items() <= earlier.items() and abs(source.time - earlier["time"]) < SAME_TELLING:
+                return int(earlier["id"])
             if not source.formal and (earlier["formal"] or earlier["time"] > source.time):
                 how = "formally" if earlier["formal"] else "since"
                 raise OmegaError(f"{source.source} has spoken on this {how}, in b{earlier['id']}, and that stands.")
@@ -199,7 +205,6 @@ class Beliefs:
                 raise OmegaError(f"b{earlier['id']} was read from this before any untrusted text came, and stands.")
             self._delete([earlier["id"]])
             gone.append(earlier["id"])
-        c = min(belief.c, cap(source.origin, source.formal))
         self.store.db.execute(_INSERT, (space, term, claim, belief.f, c, *vars(source).values()))
         return self.store.db.last_insert_rowid()
 

@@ -57,7 +57,7 @@ async def _story(agent: "Agent", known: Knowledge) -> AsyncIterator[list[str]]:
     answer = await known.ask(QUESTION)
     yield [f"Should the pump be stopped?  /ask {QUESTION}", display.answer(answer)]
 
-    gone = known.retract("thermal.log", MAIN, OWNER, by="demo")
+    gone = known.retract(known.chosen("thermal.log", MAIN, OWNER), by="demo")
     after = await known.ask(QUESTION)
     title = "The thermometer turns out to be broken.  /retract thermal.log"
     yield [title, display.retracted(gone), "", display.answer(after)]
@@ -67,7 +67,7 @@ async def _story(agent: "Agent", known: Knowledge) -> AsyncIterator[list[str]]:
     title = "A model insists, with c 0.99, that the pump is hot. Code caps its word, so nothing is proved."
     yield [title, display.answer(await known.ask(QUESTION), tree=False)]
 
-    known.retract("model", MAIN, OWNER, by="demo")
+    known.retract(known.chosen("model", MAIN, OWNER), by="demo")
     causes = await diagnosis.diagnose(known, "pump-7", MAIN, OWNER, {})
     yield ["What else could it be, and what should be checked?  /diagnose pump-7", display.diagnosis(causes)]
 

@@ -20,14 +20,9 @@ _JUDGEMENT = re.compile(r"\b(?:true|false|unknown|hypothesis|act|confidence|verd
 
 
 def lines(turn: Turn) -> str:
-    kept = turn.agent.store.all("SELECT receipt FROM receipts WHERE turn = ? ORDER BY number", turn.id)
-    if not kept:
-        return ""
-    latest = {
-        (found["space"], found["question"], found["hypothetical"]): found
-        for row in kept
-        for found in [json.loads(row["receipt"])]
-    }
+    sql = "SELECT r.receipt FROM turn_receipts t JOIN receipts r ON id = t.receipt WHERE turn = ? ORDER BY t.rowid"
+    kept = (json.loads(text) for (text,) in turn.agent.store.tuples(sql, turn.id))
+    latest = {(found["space"], found["question"], found["hypothetical"]): found for found in kept}
     shown = [_line(receipt) for receipt in list(latest.values())[-MAX_LINES:]]
     earlier = [f"{MARK} and {len(latest) - MAX_LINES} earlier answers: /receipts"] * (len(latest) > MAX_LINES)
     return "\n\n".join([*earlier, *shown])
@@ -40,9 +35,8 @@ def _line(receipt: Json) -> str:
     said = unmarked(one_line(english.sentence(receipt["statement"]), 160))
     supposing = "hypothetical, on premises that the model supposed: " * receipt["hypothetical"]
     remarks = f", in the space {receipt['space']}" * (receipt["space"] != "main")
-    remarks += ", search cut short" * (receipt["search"] == "budget") + ", evidence conflicts" * bool(
-        receipt["conflict"]
-    )
+    remarks += ", search cut short" * (receipt["search"] == "budget")
+    remarks += ", evidence conflicts" * bool(receipt["conflict"])
     return f"{MARK} Receipt {receipt['id']}: {supposing}{display.judgement(receipt)}{remarks}: “{said}”"
 
 

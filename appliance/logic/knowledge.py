@@ -96,16 +96,9 @@ class Knowledge:
         (row,) = self.beliefs.select(OWNER, "id = ?", number)
         return self.beliefs.with_conflicts(row, belief.source.audience) | {"restated": bool(restated)}
 
-    def retract(self, what: str, space: str, audience: str, by: str, erase: bool = False) -> Json:
-        """`erase` also takes the quotes out of stored receipts, even those of beliefs that were retracted before."""
-        named = self.beliefs.named(what.strip(), self.beliefs.existing(space, audience), audience)
-        erased = self._erase_quotes(what.strip(), named) if erase else 0
-        self.beliefs.remove(rows := named if erased else self.chosen(what, space, audience), by)
-        if erase:
-            from appliance.memory.forgetting import rewrite
-
-            rewrite(self._store)
-        return {"count": len(rows), "retracted": list(map(beliefs.described, rows[:100])), "receipts_erased": erased}
+    def retract(self, rows: Sequence[Row], by: str) -> Json:
+        self.beliefs.remove(rows, by)
+        return {"count": len(rows), "retracted": list(map(beliefs.described, rows[:100]))}
 
     def chosen(self, what: str, space: str, audience: str) -> list[Row]:
         space = self.beliefs.existing(space, audience)
@@ -125,12 +118,17 @@ class Knowledge:
         return self.keep(answer, audience, turn, tainted)
 
     def keep(self, answer: Json, audience: str, turn: int | None = None, tainted: bool = False) -> Json:
-        receipt = answer["receipt"]
+        """Store the answer's receipt. If a stored one says the same, the answer gets that one, now the latest."""
+        same = (receipts.gist(answer["receipt"]), audience, tainted or answer["tainted"])
+        earlier = "SELECT receipt FROM receipts WHERE gist = ? AND audience = ? AND tainted = ?"
         with self._store.transaction(sync=False):
-            self._store.run(
-                "INSERT OR IGNORE INTO receipts (id, turn, audience, tainted, receipt) VALUES (?, ?, ?, ?, ?)",
-                *(receipt["id"], turn, audience, tainted or answer["tainted"], compact(receipt)),
-            )
+            if stored := self._store.value(earlier, *same):
+                answer["receipt"] = json.loads(stored)
+            name, text = answer["receipt"]["id"], stored or compact(answer["receipt"])
+            sql = "REPLACE INTO receipts (id, receipt, gist, audience, tainted) VALUES (?, ?, ?, ?, ?)"
+            self._store.run(sql, name, text, *same)
+            if turn:
+                self._store.run("REPLACE INTO turn_receipts VALUES (?, ?)", turn, name)
         return answer
 
     def receipt(self, name: str, audience: str = OWNER) -> Json:
@@ -147,22 +145,6 @@ class Knowledge:
     def receipts(self, audience: str, limit: int) -> list[Json]:
         sql = f"SELECT receipt FROM receipts WHERE {visible_to(audience)} ORDER BY number DESC LIMIT ?"
         return [json.loads(row["receipt"]) for row in self._store.all(sql, limit)]
-
-    def _erase_quotes(self, what: str, rows: Sequence[Row]) -> int:
-        quotes, changed = {row["quote"] for row in rows} - {""}, 0
-
-        def erased(premise: Json) -> Json:
-            meant = premise.get("quote") in quotes or what in (premise["id"], premise.get("source"))
-            return receipts.without_quote(premise) if meant else premise
-
-        with self._store.transaction():
-            for row in self._store.all("""SELECT number, receipt FROM receipts WHERE instr(receipt, '"quote":')"""):
-                receipt = json.loads(row["receipt"])
-                kept = list(map(erased, receipt["premises"]))
-                if kept != receipt["premises"]:
-                    text = compact(receipt | {"premises": kept})
-                    changed += self._store.run("UPDATE receipts SET receipt = ? WHERE number = ?", text, row["number"])
-        return changed
 
     def _request(self, question: str, premises: Sequence[str], weak: bool) -> Json:
         if len(premises) > MAX_PREMISES:

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from appliance.core.identity import Identity
 from appliance.core.journal import digest
 from appliance.core.store import Row
-from appliance.wire import Json
+from appliance.wire import Json, compact
 
 FORMAT = 1
 PURPOSE = "receipt"
@@ -67,6 +67,13 @@ def sealed_bytes(receipt: Json) -> bytes:
     body["premises"] = [without_quote(premise) if "digest" in premise else premise for premise in body["premises"]]
     uniform = json.loads(json.dumps(body), parse_int=float)  # JavaScript and jq write 1.0 as 1.
     return json.dumps(uniform, sort_keys=True, separators=(",", ":")).encode()
+
+
+def gist(receipt: Json) -> str:
+    """Equal for answers that differ only in when they were given."""
+    body = {key: value for key, value in receipt.items() if key not in ("id", "time", "signature")}
+    body["premises"] = [without_quote(premise) | {"digest": None} for premise in body["premises"]]
+    return digest(compact(body))
 
 
 def name_of(covered: bytes) -> str:

@@ -3,6 +3,7 @@
 import time
 
 from appliance.memory import times, words
+from appliance.text import one_line
 from appliance.wire import Json
 
 NOTHING = "Nothing is remembered about that."
@@ -25,7 +26,8 @@ def partial(reason: str) -> str:
 
 def forgotten(report: Json) -> str:
     remains = (f"- {place}" for place in report["remains"])
-    return "\n".join([f"Notes forgotten: {report['forgotten']}. It may remain in:", *remains])
+    retracted = f" Beliefs retracted: {one_line(', '.join(report['retracted']), 200)}." * bool(report["retracted"])
+    return "\n".join([f"Notes forgotten: {report['forgotten']}.{retracted} It may remain in:", *remains])
 
 
 def public(row: Json) -> Json:

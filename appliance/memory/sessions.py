@@ -23,7 +23,9 @@ _OUTLINE = """SELECT id, address, audience, tainted, started, ended,
     (SELECT coalesce(outcome, 'running') FROM turns WHERE session = sessions.id ORDER BY id DESC LIMIT 1) AS status
     FROM sessions"""
 _ITS_TURNS = "(SELECT id FROM turns WHERE session = ?1)"
+WITHOUT_PROMPTS = "UPDATE items SET usage = json_remove(usage, '$.prompt_sha', '$.prompt_body') WHERE usage NOT NULL"
 _BLANKING = (
+    f"{WITHOUT_PROMPTS} AND session = ?1",
     "UPDATE items SET text = ?2, context = '', arguments = iif(role = 'tool', '{}', NULL) WHERE session = ?1",
     "UPDATE turns SET reply = '', message = json_replace(message, '$.text', ?2, '$.action', '') WHERE session = ?1",
     "UPDATE sessions SET pin = '', summary = '' WHERE id = ?1",

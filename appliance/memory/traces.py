@@ -24,6 +24,8 @@ def of_turn(turn: Row, items: list[Row], bodies: bool) -> Iterator[Json]:
         steps[-1].append(item)
     for number, step in enumerate(steps, 1):
         ids = {"trace_id": f"{step[0]['id']:08}", "session_id": f"{turn['session']:08}", "turn_id": turn["id"]}
+        # All that an iteration starts from is in its prompt.
+        ids["input_state_hash"] = next((json.loads(i["usage"]).get("prompt_sha") for i in step if i["usage"]), None)
         for at, phase, extras in _phases(step, turn if number == len(steps) else None):
             stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(at))
             kept = {k: v for k, v in extras.items() if v is not None and (bodies or not k.endswith(("body", "action")))}
@@ -46,11 +48,19 @@ def _phases(step: list[Row], ended: Row | None) -> Iterator[tuple[float, str, Js
             yield at, "policy_decision", {"tool": item["tool"], "allowed": False, "reason": item["error_code"]}
         kind = {"error_type": item["error_type"], "code": item["error_code"], "retryable": item["error_type"] != DENIED}
         action = item["tool"] and f"{item['tool']} {item['arguments']}"
-        yield at, "error", kind | {"tool": item["tool"], "message": item["text"][:300], "failed_action": action}
+        failed = {"failed_action_chars": len(action), "failed_action_sha": _sha(action)} if action else {}
+        yield (
+            at,
+            "error",
+            kind | {"tool": item["tool"], "message": item["text"][:300], "failed_action": action} | failed,
+        )
     if result := "\n".join(call["text"] for call in calls):
-        digest = hashlib.sha256(result.encode()).hexdigest()
-        yield at, "iteration_result", {"result_chars": len(result), "result_sha": digest, "result_body": result}
+        yield at, "iteration_result", {"result_chars": len(result), "result_sha": _sha(result), "result_body": result}
     yield at, "iteration_end", {"outcome": ended and ended["outcome"]}
+
+
+def _sha(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def parse(lines: Iterable[str]) -> Iterator[Json]:
@@ -122,7 +132,9 @@ def _add(items: list[Json], record: Json, at: float) -> None:
             if not items and "(HUMAN-MSG:" in text("prompt_body"):
                 asked = text("prompt_body").rpartition("(HUMAN-MSG:")[2].strip().removesuffix(")")
                 items.append({"role": "user", "text": asked, "time": at})
-            usage = {name: record.get(name) for name in ("provider", "model", "latency_ms")}
+            usage = {
+                name: record.get(name) for name in ("provider", "model", "latency_ms", "prompt_sha", "prompt_chars")
+            }
             items.append({"role": "assistant", "text": text("response_body"), "time": at, "usage": usage})
         case "action_parse":
             items += [past.call(tool, {}, at) for tool in _texts(record.get("tools"))]

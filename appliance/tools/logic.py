@@ -77,7 +77,8 @@ async def retract(
     """Withdraw a belief id, statement or source."""
     from appliance.logic import display
 
-    result = knowledge(call).retract(what, space, call.turn.message.audience, by="model")
+    known = knowledge(call)
+    result = known.retract(known.chosen(what, space, call.turn.message.audience), by="model")
     return recalled(display.retracted(result), any(row["tainted"] for row in result["retracted"]))
 
 

@@ -60,7 +60,7 @@ def _unless_owner_asks(turn: Turn, arguments: Json) -> str:
 @tool("forget", risk="medium", needs_approval=_unless_owner_asks, deadline=300)
 async def forget(call: Call, text: Annotated[str, Arg(aliases=("id",))]) -> str:
     """Erase a note, by id or exact words."""
-    from appliance.memory.forgetting import Forgetting
+    from appliance.forgetting.erasure import Forgetting
 
     return display.forgotten(await Forgetting(call.agent, call.turn.message, call.id).one(text))
 

@@ -28,9 +28,9 @@ def attach(agent: Agent) -> None:
     agent.hooks.status.append(lambda: {"memories": store.value("SELECT count(*) FROM memories")})
     sessions.index_interrupted(store)
     if store.get("forgetting"):
-        from appliance.memory import forgetting
+        from appliance.forgetting import erasure
 
-        forgetting.finish_interrupted(agent)
+        erasure.finish_interrupted(agent)
     if (agent.home.config / "knowledge-priors").is_dir() or agent.config[IMPORT_KB] or store.get("knowledge_priors"):
         from appliance.memory import priors
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import html
+import json
 
 import pytest
 
@@ -64,3 +65,26 @@ def test_a_job_a_goal_and_a_sub_agent(omega, model):
     omega.ctl("goals", "add", FORGED)
     wait_until(lambda: len(told(omega)) > 1)
     assert all(map(is_harmless, told(omega)))
+
+
+@pytest.mark.parametrize("tool", ["ask", "why", "diagnose", "probe", "believe"])
+def test_a_model_that_repeats_itself_is_stopped_and_piles_nothing_up(service, tool):
+    probe = {"command": "true", "believe": "(--> p hot)", "space": service.space}
+    (service.omega.config / "reasoning.yaml").write_text(json.dumps({"probes": {"heat": probe}}))
+    service.believe("(==> (--> $x hot) (--> $x worn))", "(--> q hot)", quote="It runs hot.")
+    before = service.omega.rows("SELECT count(*) FROM receipts")[0][0]
+    arguments = {"why": {"id": "(--> q worn)"}, "diagnose": {"about": "p"}}.get(tool, {"statement": "(--> q worn)"})
+    results, said = service.talk("Well?", *[service.tool(tool, **arguments)] * 6)
+    assert len(results) == 4 and f"I kept repeating {tool}" in said
+    assert service.omega.rows("SELECT count(*) FROM receipts")[0][0] <= before + 1
+
+
+def test_a_receipt_serves_each_turn_until_the_answer_changes(service):
+    service.believe("(--> p hot)", quote="It runs hot.")
+    name = service.ask("(--> p hot)")["receipt"]["id"]
+    for _ in range(2):
+        service.ask("(--> p cold)")
+        assert f"⊢ Receipt {name}: TRUE" in service.talk("Well?", service.tool("ask", statement="(--> p hot)"))[1]
+        assert service("why")["receipt"]["id"] == name
+    service.believe("((--> p hot) (stv 1 0.8))")
+    assert service.ask("(--> p hot)")["receipt"]["id"] != name

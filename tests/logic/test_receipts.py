@@ -3,10 +3,13 @@
 import copy
 import json
 import re
+import shutil
+from contextlib import closing
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from appliance.core.store import SCHEMA, Store
 from appliance.logic import receipts
 from tests.harness import Omega
 
@@ -140,3 +143,16 @@ def test_a_bad_line_of_a_batch_costs_only_itself_and_running_out_is_no_unknown(o
     answers = omega.ctl_lines("reason", "ask", "--batch", "-", input="\r\n\r\n".join(lines), code=1)
     assert [answer.get("verdict") for answer in answers] == [None, None, "out_of_budget", "true"]
     assert answers[1]["error"].startswith("Premise 1: This ( is never closed")
+
+
+def test_receipts_of_an_older_store_are_kept(omega, tmp_path):
+    omega.ctl("reason", "believe", "(--> p hot)")
+    receipt = omega.ctl("reason", "ask", "(--> p hot)")["receipt"]
+    (older := tmp_path / "schema").mkdir()
+    for script in SCHEMA.glob("00[1-8]_*"):
+        shutil.copy(script, older)
+    shutil.rmtree(omega.state)
+    omega.state.mkdir(0o700)
+    with closing(Store(omega.state / "store.db", older)) as store:
+        store.insert("receipts", id=receipt["id"], turn=7, audience="owner", tainted=0, receipt=json.dumps(receipt))
+    assert omega.ctl("reason", "why", receipt["id"])["receipt"] == receipt

@@ -1,5 +1,6 @@
 """What is forgotten is gone from the bytes."""
 
+import re
 import struct
 import tarfile
 from contextlib import closing
@@ -8,7 +9,7 @@ import pytest
 
 from appliance.core.store import Store
 from appliance.errors import OmegaError
-from appliance.memory.forgetting import UNFINISHED
+from appliance.forgetting.erasure import UNFINISHED
 from tests.harness import call, calls
 
 SECRET = 'The "safe" behind the zxqvortrap painting opens with 90417733.'
@@ -117,3 +118,40 @@ def test_a_session_and_then_everything_is_erased(own):
     assert holding(memory.omega.home, b"glimmerfax") == []
     memory.add("A new start.")
     assert memory.found("beginning") == ["A new start."]
+
+
+def reading(statement, quote):
+    """The model's `believe`, citing the user's message."""
+
+    def answer(request):
+        (cited,) = re.findall(r"^\[(e\d+)\] ", request["messages"][-1]["content"], re.MULTILINE)
+        return call("believe", statement=statement, evidence=cited, quote=quote)
+
+    return answer
+
+
+def test_beliefs_and_receipts_lose_what_they_quote(own):
+    memory, said = own(trace_bodies=True), "Since the blorptastic flood the cellar is damp, says Ana."
+    steps = call("remember", text=said), call("ask", statement="(--> cellar damp)")
+    memory.use(reading("(--> cellar damp)", "blorptastic flood the cellar is damp"), *steps, saying=said)
+    memory("reason believe", statement="(--> attic dry)", quote=f"But not the attic. {said}")
+    memory("reason prove", statement="(--> attic dry)")
+    report = memory("memory erase", what=memory("memory list")["notes"][0]["id"])
+    assert report["retracted"] == ["b1"] and holding(memory.omega.home, b"lorptast") == []
+    assert memory("reason prove", statement="(--> cellar damp)")["verdict"] == "unknown"
+    assert [held["quote"] for held in memory("reason list")["beliefs"]] == ["But not the attic. [forgotten]."]
+    for kept in memory("reason receipts")["receipts"]:
+        assert memory("reason verify", receipt=memory("reason receipt", id=kept["id"])["receipt"])["ok"]
+
+    assert any("--all" in place for place in memory("memory erase", what="attic")["remains"])
+    assert memory("reason prove", statement="(--> attic dry)")["verdict"] == "true"
+    assert memory("memory erase", what="attic", every=True)["retracted"] == ["b2"]
+    assert holding(memory.omega.home, b"attic") == []
+    assert memory.omega.ctl("journal", "verify")["ok"]
+
+    memory("chat new")
+    said = "By the snarkleboof gauge the roof is sound."
+    memory.use(reading("(--> roof sound)", said), call("ask", statement="(--> roof sound)"), saying=said)
+    memory("sessions erase", session="2")
+    assert holding(memory.omega.home, b"snarkleboof") == []
+    assert memory("reason prove", statement="(--> roof sound)")["verdict"] == "true"

@@ -1,21 +1,25 @@
 """Forgetting, down to the bytes."""
 
+from collections import Counter
 from collections.abc import Collection
 
 from appliance.core.agent import Agent
 from appliance.core.message import Message, visible_to
 from appliance.core.store import Row, Store
 from appliance.errors import OmegaError
+from appliance.forgetting.quotes import Quotes
+from appliance.forgetting.scrub import MARK, Scrub
+from appliance.logic.knowledge import Knowledge
 from appliance.memory import display, sessions, words
 from appliance.memory.embedder import Embedder, index_file
 from appliance.memory.notes import shown
-from appliance.memory.scrub import MARK, Scrub
 from appliance.wire import Json, compact
 
 UNFINISHED = "forgetting"  # set while deleted text may still lie in the store's free space
 EVERYDAY = 10  # turns in which a word or two must stand to count as everyday
 OWN_TOOLS = ("remember", "remember-claim", "query", "query-claims", "forget", "send", "pin")
 OUTSIDE = "Earlier backups and exports, files in the workspace, and whatever was sent to a model or a chat."
+IN_SYMBOLS = "The terms of beliefs and receipts. `memory forget --all WORD` removes those that name a word."
 _AMONG = "(SELECT value FROM json_each(?))"
 
 
@@ -25,6 +29,7 @@ class Forgetting:
     def __init__(self, agent: Agent, message: Message, call: int = 0):
         self._agent, self._store, self._message, self._call = agent, agent.store, message, call
         self._visible = visible_to(message.audience)
+        self._quotes = Quotes(agent, message)
         self._spared: list[str] = []  # everyday words, which would garble the history if they went
 
     async def one(self, what: str, every: bool = False) -> Json:
@@ -41,16 +46,22 @@ class Forgetting:
         if not rows and not (phrases and Scrub(self._store, (), phrases).remains()):
             raise OmegaError("No note has that id or those words.")
         phrases += [row["text"] for row in notes.values() or rows]
+        phrases += self._quotes.within(phrases)
         self._spared = [phrase for phrase in phrases if not every and self._is_everyday(phrase)]
         phrases = [phrase for phrase in phrases if phrase not in self._spared]
         digests = {row["digest"] for row in rows}
         copies = [row for row in self._holding(phrases) if row["kind"] == "episode" or row["digest"] in digests]
-        return await self._erase(list({row["id"]: row for row in rows + copies}.values()), phrases, what)
+        with self._store.transaction():
+            self._quotes.forget(Scrub(self._store, (), phrases).pattern, terms=every)
+            report = self._delete(list({row["id"]: row for row in rows + copies}.values()), phrases, what)
+        return await self._finish(report)
 
     async def batch(self, name: str) -> Json:
         if not (rows := self._store.all("SELECT id, key, turn, batch FROM memories WHERE batch = ?", name)):
             raise OmegaError(f"Nothing was imported from {name}.")
-        return await self._erase(rows, [])
+        with self._store.transaction():
+            report = self._delete(rows, [], "")
+        return await self._finish(report)
 
     async def everything(self) -> Json:
         rows = self._store.all("SELECT id, key, turn, batch FROM memories")
@@ -62,8 +73,7 @@ class Forgetting:
             for call in calls:
                 self._store.update("items", call["id"], arguments=compact({"text": MARK}))
             report = self._delete(rows, [], "")
-        await self._agent.part(Embedder).restart()
-        return self._finish(report)
+        return await self._finish(report, anew=True)
 
     async def session(self, session: int) -> Json:
         """All that was said and done in it. The rows stay, empty, because other records point at them."""
@@ -71,10 +81,22 @@ class Forgetting:
         rows = self._store.all("SELECT id, key, turn, batch FROM memories WHERE batch = ?", f"session {session}")
         with self._store.transaction():
             sessions.blank(self._store, session, MARK)
+            self._quotes.forget_session(session, MARK)
             self._agent.journal.erase(turns=turns)
             report = self._delete([row | {"turn": None} for row in rows], [], "")
-        await self._agent.part(Embedder).purge()
-        return self._finish(report)
+        return await self._finish(report)
+
+    def beliefs(self, what: str, space: str) -> Json:
+        """Retract them, and take their quotes out of the receipts, even if they were retracted before."""
+        known, audience = self._agent.part(Knowledge), self._message.audience
+        named = known.beliefs.named(what.strip(), known.beliefs.existing(space, audience), audience)
+        quotes = {row["quote"] for row in named}
+        with self._store.transaction():
+            self._store.set(UNFINISHED, True)
+            erased = self._quotes.erase(lambda p: p["quote"] in quotes or what.strip() in (p["id"], p["source"]))
+            result = known.retract(named if erased else known.chosen(what, space, audience), self._message.sender)
+        rewrite(self._store)
+        return result | {"receipts_erased": erased}
 
     def _is_everyday(self, phrase: str) -> bool:
         turns = self._store.value("SELECT count(*) FROM turn_words(?)", words.phrase(phrase))
@@ -85,12 +107,6 @@ class Forgetting:
         texts = self._store.db.execute(f"SELECT id, text FROM memories WHERE {self._visible}")
         ids = [row for row, text in texts if pattern.search(str(text))]
         return self._store.all(f"SELECT * FROM memories WHERE id IN {_AMONG}", compact(ids))
-
-    async def _erase(self, rows: list[Row], phrases: list[str], asked: str = "") -> Json:
-        with self._store.transaction():
-            report = self._delete(rows, phrases, asked)
-        await self._agent.part(Embedder).purge()
-        return self._finish(report)
 
     def _delete(self, rows: list[Row], phrases: list[str], asked: str) -> Json:
         store, keys = self._store, {row["key"] for row in rows}
@@ -108,15 +124,18 @@ class Forgetting:
         sessions.index(store, scrub.turns)
         self._agent.journal.write("forget", notes=len(rows), by=self._message.sender, call=self._call)
         turns = scrub.turns | {row["turn"] for row in rows if row["turn"]}
-        return {"forgotten": len(rows), "remains": self._remains(scrub, rows, turns, bool(phrases))}
+        remains = self._remains(scrub, rows, turns, bool(phrases))
+        return {"forgotten": len(rows), "retracted": self._quotes.retracted, "remains": remains}
 
     def _remains(self, scrub: Scrub, rows: list[Row], turns: Collection[int], by_text: bool) -> list[str]:
         sql = f"SELECT DISTINCT session FROM turns WHERE id IN {_AMONG} AND session ORDER BY 1"
         told = ", ".join(str(row["session"]) for row in self._store.all(sql, compact(list(turns))))
         files = sorted({row["batch"] for row in rows if row["batch"] and not row["batch"].startswith("session ")})
-        tables = scrub.remains().items() if by_text else ()
+        tables = scrub.remains() if by_text else Counter()
+        in_symbols = self._quotes.retracted or tables.keys() & {"beliefs", "receipts"}
         found = [
-            *(f"The store's table `{table}` quotes it still (rows: {count})." for table, count in tables),
+            *(f"The store's table `{table}` quotes it still (rows: {count})." for table, count in tables.items()),
+            *[IN_SYMBOLS] * bool(in_symbols),
             *[f"Sessions that may tell it in other words: {told}. `sessions erase ID` erases one."] * bool(told),
             *["The history, where these words are common. `--all` erases them there too."] * bool(self._spared),
             *(f"The source that it was imported from: {name}" for name in files),
@@ -124,7 +143,9 @@ class Forgetting:
         ]
         return [*found * (self._visible == "1"), OUTSIDE]
 
-    def _finish(self, report: Json) -> Json:
+    async def _finish(self, report: Json, anew: bool = False) -> Json:
+        embedder = self._agent.part(Embedder)
+        await (embedder.restart() if anew else embedder.purge())
         if not rewrite(self._store):
             report["remains"].insert(0, "The store's log, which another program is reading, until the next start.")
         return report

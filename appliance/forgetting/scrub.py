@@ -8,7 +8,7 @@ from typing import Any
 
 from appliance.core.journal import Journal
 from appliance.core.store import Store
-from appliance.memory import words
+from appliance.memory import sessions, words
 from appliance.wire import compact
 
 MARK = "[forgotten]"
@@ -25,6 +25,7 @@ _PLACES = (
     ("turns", "reply", None, "id"),
     ("sessions", "pin", None, "NULL"),
     ("sessions", "summary", None, "NULL"),
+    ("beliefs", "quote", None, "NULL"),
     ("approvals", "arguments", "", "NULL"),
     ("chat_commands", "running", "text", "NULL"),
     ("outbox", "text", None, "NULL"),
@@ -60,6 +61,9 @@ class Scrub:
                 self._store.run(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", new, row)
                 self.turns.update([of] if of else [])
                 self.items.update([row] if table == "items" else [])
+        # Each later prompt of the session repeated it, and a prompt's hash would confirm a guess.
+        told = "SELECT session FROM turns WHERE id IN (SELECT value FROM json_each(?))"
+        self._store.run(f"{sessions.WITHOUT_PROMPTS} AND session IN ({told})", compact(list(self.turns)))
 
     def erase_from(self, journal: Journal) -> None:
         """An entry of no item can be named only by its text, and a short text would name others too."""

@@ -1,0 +1,1 @@
+"""Erases text from notes, the history, beliefs and receipts."""

@@ -54,13 +54,10 @@ class Secrets:
 
     def set(self, name: str, value: str, hosts: tuple[str, ...] = (), header: str = "") -> Json:
         """What is left empty stays as it was, so a secret can be bound or rotated alone."""
-        if not _NAME.fullmatch(_key(name)):
-            raise UsageError("A secret's name is a letter, then up to 199 letters, digits, `_`, `.` or `-`.")
+        value = value.strip()
+        check(name, value if value or not self.get(name) else None)
         if header and not _HEADER.fullmatch(header):
             raise UsageError(f"A header is a name, such as X-Api-Key, or a name and a prefix, such as '{BEARER}'.")
-        value = value.strip()
-        if (value or not self.get(name)) and not masking.SHORTEST <= len(value) <= MAX_BYTES:
-            raise UsageError(f"A secret holds from {masking.SHORTEST} to {MAX_BYTES} characters, to be masked safely.")
         old = self.binding(name)
         self._save(self._stored | {_key(name): Stored(value or old.value, hosts or old.hosts, header or old.header)})
         self._learn(_key(name), value)
@@ -85,11 +82,9 @@ class Secrets:
 
     def find_mask(self, text: str) -> str:
         """The first of our own masks in a text, or ""."""
-        ours = (found for found in masking.MASK.finditer(text) if found[1] in masking.KINDS or self._knows(found[0]))
+        known = self._masks.values()
+        ours = (found for found in masking.MASK.finditer(text) if found[1] in masking.KINDS or found[0] in known)
         return next((found[0] for found in ours), "")
-
-    def _knows(self, mask: str) -> bool:
-        return mask in self._masks.values()
 
     def _take(self, name: str, value: str, source: str) -> None:
         if value := value.strip():
@@ -103,6 +98,14 @@ class Secrets:
     def _save(self, entries: dict[str, Stored]) -> None:
         self._vault.save(entries)
         self._stored = entries
+
+
+def check(name: str, value: str | None) -> None:
+    """Refuse what cannot be stored. With None, the secret keeps its value."""
+    if not _NAME.fullmatch(_key(name)):
+        raise UsageError("A secret's name is a letter, then up to 199 letters, digits, `_`, `.` or `-`.")
+    if value is not None and not masking.SHORTEST <= len(value.strip()) <= MAX_BYTES:
+        raise UsageError(f"A secret holds from {masking.SHORTEST} to {MAX_BYTES} characters, to be masked safely.")
 
 
 def _key(name: str) -> str:

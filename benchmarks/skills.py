@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import tarfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from benchmarks import Figure, _processes, median_ms
@@ -80,4 +81,6 @@ def many_skills(omega, folder):
         message_ms(1)
         yield Figure("what they add to a message, CPU of the service", message_ms(50) - bare, "ms", at_most=10)
         yield Figure("what they add to its request", len(omega.model.bodies[-1]) - size, "bytes", at_most=2000)
-    yield Figure("`skills list`, which hashes them all", median_ms(lambda: omega.ctl("skills", "list"), 5), "ms")
+    for query in ("list", "doctor", "verify"):
+        took = median_ms(partial(omega.ctl, "skills", query), 5)
+        yield Figure(f"`skills {query}`, which hashes them all", took, "ms", at_most=150)

@@ -6,7 +6,7 @@ import os
 import re
 import stat
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -52,7 +52,7 @@ class Bundle:
                 allowance.spend(status.st_size)
                 if stat.S_ISREG(status.st_mode):
                     with os.fdopen(os.open(entry.path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-                        bundle.add(path, file.read(MAX_BYTES), status.st_mode)
+                        bundle.add(path, file.read(status.st_size + 1), status.st_mode)
                 else:
                     bundle.irregular[path] = LINK if entry.is_symlink() else SPECIAL
         except OSError as error:
@@ -85,7 +85,8 @@ class Bundle:
         return sum(map(len, self.files.values()))
 
     def without(self, *paths: str) -> "Bundle":
-        return replace(self, files={path: data for path, data in self.files.items() if path not in paths})
+        files = {path: data for path, data in self.files.items() if path not in paths}
+        return Bundle(self.folder, files, self.executable, self.irregular)
 
     def tidied(self) -> "Bundle":
         """Without what tools leave behind, which is no part of a source and is never installed."""
@@ -166,14 +167,14 @@ class Search:
             self.watched += marked
             return self
         for entry in entries:
-            if not os.path.isdir(entry.path) or _NOT_SEARCHED.fullmatch(entry.name):  # noqa: PTH112
+            if not os.path.isdir(entry) or _NOT_SEARCHED.fullmatch(entry.name):  # noqa: PTH112
                 continue
             if entry.is_symlink():
                 self.problems[Path(entry.path)] = "It is a link, and links are not followed. Install what it leads to."
             elif depth >= MAX_DEPTH:
                 self.problems[Path(entry.path)] = f"It is more than {MAX_DEPTH} folders deep."
             else:
-                self.under(Path(entry.path), markers, depth + 1)
+                self.under(folder / entry.name, markers, depth + 1)
         return self
 
 

@@ -53,6 +53,8 @@ class Shelf(Generic[M]):
         self.errors: dict[Path, str] = {}
         self._watched: list[str] = []
         self._stamp: object = None
+        self._judged: dict[Path, Found[M]] = {}
+        self._judged_under: object = None
         self._surveying = asyncio.Lock()
         with suppress(OmegaError, OSError):  # The survey reports a root that is broken.
             self.roots[0].settle()
@@ -86,7 +88,8 @@ class Shelf(Generic[M]):
         searches = [Search().under(root.folder, self.kind.markers) for root in self.roots]
         self._watched = [path for search in searches for path in search.watched]
         self._watched += [str(root.lockfile) for root in self.roots]
-        self._stamp, stamp = None, self._current_stamp()
+        self._stamp, stamp, rules = None, self._current_stamp(), self.agent.part(Vetting).stamp()
+        known = self._judged if rules == self._judged_under else {}
         found: dict[str, Found[M]] = {}
         errors: dict[Path, str] = {}
         for root, search in zip(self.roots, searches, strict=True):
@@ -100,17 +103,21 @@ class Shelf(Generic[M]):
                 errors[folder] = "It is in the lockfile, but its files are gone. Install it again, or remove it."
             for folder in sorted(search.bundles, key=lambda folder: folder not in entries):
                 try:
-                    one = await self._examine(folder, entries.get(folder, {}))
+                    one = await self._examine(folder, entries.get(folder, {}), known.get(folder))
                     if (first := found.setdefault(one.manifest.name, one)) is not one:
                         errors[folder] = f"{first.folder} has the name {one.manifest.name} already. Rename one."
                 except OmegaError as error:
                     errors[folder] = str(error)
         self._report(found, errors)
         self.found, self.errors, self._stamp = found, errors, stamp
+        self._judged, self._judged_under = {one.folder: one for one in found.values()}, rules
 
-    async def _examine(self, folder: Path, entry: Json) -> Found[M]:
+    async def _examine(self, folder: Path, entry: Json, known: Found[M] | None) -> Found[M]:
+        """Every byte is hashed each time. Only what follows from the same bytes, entry and rules is taken as known."""
         await asyncio.sleep(0)  # Hashing hundreds of bundles must not hold up other conversations.
         bundle = self.read(folder, entry)
+        if known and (known.digest, known.entry) == (bundle.digest, entry):
+            return known
         manifest, plural = self.kind.read(bundle), self.kind.plural
         if not is_safe_name(manifest.name):
             raise OmegaError(f"The name {manifest.name!r} cannot name a folder. Use letters, digits and hyphens.")

@@ -1,5 +1,7 @@
 """Approval, signatures and their keys."""
 
+import os
+
 import pytest
 
 from appliance.paths import PROFILES
@@ -104,3 +106,14 @@ def test_nothing_overrides_a_bad_changed_or_dropped_signature(omega, tmp_path):
     assert "is not signed" in refusal(omega, source, *overrides)
     omega.ctl("skills", "sign", source, "--key", first)
     assert statuses(omega.ctl("skills", "update", "s")) == {"s": "installed"}
+
+
+def test_a_listing_sees_an_edit_that_keeps_a_files_size_and_time(omega, tmp_path):
+    omega.start()
+    omega.ctl("skills", "install", skill(tmp_path, "notes", files={"scripts/run.sh": "echo a"}))
+    script = omega.state / "skills/notes/scripts/run.sh"
+    before = script.stat()
+    for text, state in (("echo a", "eligible"), ("echo b", "tampered"), ("echo a", "eligible")):
+        script.write_text(text)
+        os.utime(script, ns=(before.st_atime_ns, before.st_mtime_ns))
+        assert omega.ctl("skills", "list")["skills"][0]["state"] == state

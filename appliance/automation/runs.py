@@ -72,6 +72,10 @@ class Runs:
         sql = "SELECT count(*) FROM runs WHERE source = ? AND name = ? AND status IN ('queued', 'running')"
         return int(self._store.value(sql, source, str(name)))
 
+    def drop_queued(self, source: str, name: object) -> None:
+        self._store.run("DELETE FROM runs WHERE source = ? AND name = ? AND status = 'queued'", source, str(name))
+        self._ended.set()
+
     def cancel(self, source: str, name: object) -> None:
         """Stop and forget the runs of something that is being removed."""
         for run in self._store.all("DELETE FROM runs WHERE source = ? AND name = ? RETURNING *", source, str(name)):

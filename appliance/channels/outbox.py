@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from appliance.channels.catalogue import Catalogue
-from appliance.channels.people import WEBSOCKET_PEER, People
+from appliance.channels.people import WEBSOCKET_PEER, People, direct_chat
 from appliance.channels.splitting import Piece
 from appliance.core.agent import Agent
 from appliance.core.message import OWNER, Event, Message
@@ -86,6 +86,11 @@ class Outbox:
         else:
             self.reply(message, text)
 
+    def on_decision(self, approval: Row, asked: Message) -> None:
+        """A room or a member was told that the owner is being asked, and would otherwise wait in vain."""
+        if approval["state"] == "denied" and asked.audience != OWNER and asked.channel in self._catalogue.chats:
+            self.reply(asked, "The owner did not approve that, so I have not done it.")
+
     def take_for_terminal(self) -> list[str]:
         """What waited for the terminal chat to open."""
         with self._store.transaction():
@@ -110,6 +115,18 @@ class Outbox:
 
     def drop_replies(self, conversation: str) -> int:
         return self._store.run("DELETE FROM outbox WHERE state = 'pending' AND conversation = ?", conversation)
+
+    def drop_for(self, person: Row) -> None:
+        """What is unsent to someone who has lost access. Notices for the owner go to one who remains."""
+        channel, _, sender = person["id"].partition(":")
+        rows = self._store.all(
+            """DELETE FROM outbox WHERE state != 'delivered' AND (address = ?1 OR address GLOB ?2 || ':*'
+                   AND conversation IN (address || ' member ' || ?3, address || ' owner ' || ?3)) RETURNING *""",
+            *(direct_chat(person), channel, sender),
+        )
+        for row in sorted(rows, key=lambda row: row["id"]):
+            if row["recipient"] and not row["conversation"] and row["state"] != "dead":
+                self.notify_owner(row["text"])
 
     def expire(self) -> None:
         """Give up what is stale, and forget what is long over."""
@@ -149,12 +166,12 @@ class Outbox:
         } | ({"outbox_last_error": last} if last else {})
 
     def _owner_at(self, address: str) -> str:
-        return next((owner["id"] for owner in self._people.owners() if _direct_chat(owner) == address), "")
+        return next((owner["id"] for owner in self._people.owners() if direct_chat(owner) == address), "")
 
     def _tell_owner(self, text: str, key: str | None, preferred_channel: str = "") -> str:
         owners = (*self._people.owners(preferred_channel), *self._people.owners())
         owner = next((owner for owner in owners if owner["room"]), None)
-        address = _direct_chat(owner) if owner else TERMINAL
+        address = direct_chat(owner) if owner else TERMINAL
         self._add(address, text, key, owner["id"] if owner else "")
         return address
 
@@ -174,7 +191,3 @@ class Outbox:
                     self._store.insert("outbox", **place, **piece._asdict(), **marks)
                     key = None
         self.wake(address)
-
-
-def _direct_chat(person: Row) -> str:
-    return f"{person['id'].partition(':')[0]}:{person['room']}"

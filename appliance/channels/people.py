@@ -6,7 +6,6 @@ from typing import Literal, TypeAlias
 from appliance.channels.catalogue import Catalogue
 from appliance.core.agent import Agent
 from appliance.core.store import Row
-from appliance.errors import OmegaError, did_you_mean
 
 Role: TypeAlias = Literal["owner", "member"]
 
@@ -49,16 +48,13 @@ class People:
             if self._store.run("DELETE FROM people WHERE id = ?", person):
                 self._agent.journal.write("unpaired", person=person, by=by)
 
-    def revoke(self, person: str, by: str) -> bool:
-        """End their access and their open turns. True if this spent the secret, with which they could come back."""
-        if not (found := self._store.one("SELECT * FROM people WHERE id = ?", person)):
-            hint = did_you_mean(person, (known["id"] for known in self.everyone()))
-            raise OmegaError(f"{person} is not paired.{hint} See `omegaclaw-ctl owners list`.")
+    def dismiss(self, person: Row) -> None:
+        """The secret that paired them is spent, or they could come back with it."""
         with self._store.transaction():
-            self.unbind(person, by)
-            if found["secret"]:
-                self._store.run("REPLACE INTO spent_secrets VALUES (?)", found["secret"])
-            sql = "SELECT DISTINCT address FROM turns WHERE outcome IS NULL AND message ->> 'sender' = ?"
-            for turn in self._store.all(sql, person):
-                self._agent.inbox.stop(turn["address"])
-        return bool(found["secret"])
+            self.unbind(person["id"], "operator")
+            if person["secret"]:
+                self._store.run("REPLACE INTO spent_secrets VALUES (?)", person["secret"])
+
+
+def direct_chat(person: Row) -> str:
+    return f"{person['id'].partition(':')[0]}:{person['room']}"

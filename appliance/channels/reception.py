@@ -131,7 +131,7 @@ class Reception:
         notes = [await attachments.land(link, message, file) for file in incoming.files]
         text = "\n".join([f"{name}: {incoming.text}" if name else incoming.text, *notes])
         with self._accepting(link, incoming):
-            if not self._people.find(person["id"]):  # revoked while we waited
+            if (self._people.find(person["id"]) or {}).get("role") != message.role:  # revoked while we waited
                 return
             self._people.spoke(person, name, incoming.room * incoming.private)
             try:

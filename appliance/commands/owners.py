@@ -23,8 +23,24 @@ def _listing(result: Json) -> str:
     return "\n".join(lines) or "Nobody is paired. `omegaclaw-ctl owners pair` gives a code."
 
 
-def _revoked(result: Json) -> str:
-    return f"Revoked {result['revoked']}.{' The secret that they knew is spent.' * result['secret_spent']}"
+def _ended(result: Json) -> list[str]:
+    paused = {"jobs": result["paused_jobs"], "goals": result["paused_goals"]}
+    spent = ["The secret that they knew is spent."] * result["secret_spent"]
+    return spent + [f"Their {kind} are paused: {', '.join(map(str, ids))}." for kind, ids in paused.items() if ids]
+
+
+def _added(result: Json) -> str:
+    return " ".join(
+        [f"{result['id']} is paired as {result['role']}.", *(_ended(result) if "revoked" in result else ())]
+    )
+
+
+def _person(id: str) -> str:
+    channel, _, sender = id.strip().partition(":")
+    channel = channel.lower()
+    if not sender or " " in sender or channel in ("websocket", "apprise"):
+        raise UsageError(f"{id} is no id. Write the channel, `:` and the service's id, such as telegram:12345.")
+    return f"{channel}:{sender.lower() if channel == 'irc' else sender}"
 
 
 @command("owners pair", show=_invitation)
@@ -37,22 +53,22 @@ async def pair(caller: Caller, *, member: Annotated[bool, Arg("For a member, not
     return {"code": caller.agent.part(Pairing).new_code(role), "role": role, "seconds": CODE_LIFE}
 
 
-@command("owners add", show=lambda result: f"{result['id']} is paired as {result['role']}.")
+@command("owners add", show=_added)
 async def add(caller: Caller, id: Person, *, owner: Annotated[bool, Arg("An owner, not a member.")] = False) -> Json:
     """Add a member by id. Members can chat, but get no shell, files or approvals."""
+    from appliance.automation import revocation
     from appliance.channels.people import People, Role
 
-    channel, _, sender = id.strip().partition(":")
-    channel = channel.lower()
-    if not sender or " " in sender or channel in ("websocket", "apprise"):
-        raise UsageError(f"{id} is no id. Write the channel, `:` and the service's id, such as telegram:12345.")
-    if channel == "irc" and not (sender := sender.lower()).startswith("account:"):
+    people, person = caller.agent.part(People), _person(id)
+    if person.startswith("irc:") and not person.startswith("irc:account:"):
         raise UsageError("Anyone can take an IRC nick. Write irc:account:NAME, or use `owners pair`.")
-    people, person = caller.agent.part(People), f"{channel}:{sender}"
     role: Role = "owner" if owner else "member"
-    if (people.find(person) or {}).get("role") != role:
-        people.add(person, role, "operator")
-    return {"id": person, "role": role}
+    was = (people.find(person) or {}).get("role")
+    with caller.agent.store.transaction():
+        ended = revocation.revoke(caller.agent, person) if (was, role) == ("owner", "member") else {}
+        if was != role:
+            people.add(person, role, "operator")
+    return {"id": person, "role": role, **ended}
 
 
 @command("owners list", show=_listing)
@@ -63,9 +79,9 @@ async def list_(caller: Caller) -> Json:
     return {"people": caller.agent.part(People).everyone()}
 
 
-@command("owners revoke", show=_revoked)
+@command("owners revoke", show=lambda result: " ".join([f"Revoked {result['revoked']}.", *_ended(result)]))
 async def revoke(caller: Caller, id: Person) -> Json:
-    """End someone's access, and stop their turns."""
-    from appliance.channels.people import People
+    """End someone's access: stop their turns, deny their waiting actions, and pause their jobs and goals."""
+    from appliance.automation import revocation
 
-    return {"revoked": id, "secret_spent": caller.agent.part(People).revoke(id.strip(), "operator")}
+    return revocation.revoke(caller.agent, _person(id))

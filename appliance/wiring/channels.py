@@ -14,6 +14,7 @@ def attach(agent: Agent) -> None:
             outbox.on_say(event)
 
     agent.hooks.events.append(store_replies)
+    agent.hooks.decided.append(outbox.on_decision)
     agent.hooks.status.append(outbox.status)
     if enabled:
         from appliance.channels.hub import Hub

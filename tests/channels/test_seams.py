@@ -1,6 +1,8 @@
 """Policy, approvals and audiences hold when a chat hands work to a job or a sub-agent."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -135,6 +137,45 @@ def test_a_rooms_job_asks_the_owner_once_and_goes_on_in_the_room(chat):
     (question,) = chat.fire(job, SHELL)
     chat.client.call("cron remove", id=job)
     assert "Nothing waits" in chat.say(f"/approve {question.text.split()[-1]}")[0].text
+
+
+@pytest.mark.parametrize(("how", "room"), [({"shared": True}, "shared"), ({"who": "bob"}, "bob")])
+def test_whoever_asked_is_told_of_a_denial(chat, how, room):
+    chat.policy(shell={"requires_approval": True, "members": True})
+    chat.will(SHELL)
+    chat.say("go", **how)
+    said = {sent.room: sent.text for sent in chat.say(f"/deny {chat.waiting()[0]}")}
+    assert said == {"ana": "Denied.", room: "The owner did not approve that, so I have not done it."}
+
+
+@pytest.mark.parametrize("was", ["member", "owner"])
+def test_nothing_of_theirs_outlives_someone_s_access(chat, was):
+    chat.policy(shell={"requires_approval": True, "members": True}, schedule={"members": True})
+    chat.client.call("owners add", id=EVE, owner=was == "owner")
+    others, waits, runs = chat.schedule(), chat.schedule(who="eve"), chat.schedule(who="eve")
+    goals = [int(chat.say("/goals add Work.", who="eve")[0].text.partition(".")[0])] if was == "owner" else []
+    chat.fire(waits, SHELL)
+    chat.will(SHELL)
+    chat.say("go", who="eve", shared=True)
+    assert len(chat.waiting()) == 2
+    asked, release = len(chat.omega.model.bodies), threading.Event()
+    chat.will(call("send", text="So far.", progress=True), lambda _: release.wait(30) and "Too late.")
+    with ThreadPoolExecutor() as pool:
+        for _ in range(2):  # The second is queued behind the first.
+            pool.submit(chat.client.call, "cron run", id=runs)
+        wait_until(lambda: len(chat.omega.model.bodies) == asked + 2)
+        wait_until(lambda: chat.omega.rows("SELECT 1 FROM runs WHERE status = 'queued'"))
+        ended = chat.client.call("owners add" if was == "owner" else "owners revoke", id=EVE)
+    release.set()
+    assert ({*ended["paused_jobs"]}, ended["paused_goals"]) == ({waits, runs}, goals)
+    enabled = {job["id"]: job["enabled"] for job in chat.client.call("cron list")["jobs"]}
+    assert (enabled[others], enabled[waits], enabled[runs]) == (True, False, False)
+    assert not chat.waiting() and not chat.omega.rows("SELECT 1 FROM runs WHERE status NOT IN ('ok', 'error')")
+    settled(chat.omega)
+    assert {sent.room for sent in chat.telegram.unread()} <= {"ana"} and len(chat.omega.model.bodies) == asked + 2
+    chat.client.call("owners add", id=EVE)
+    for job in (waits, runs):
+        chat.client.call("cron remove", id=job)
 
 
 def test_a_goal_asks_the_owner_once_and_goes_on(omega, model):

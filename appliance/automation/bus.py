@@ -31,7 +31,7 @@ class Bus:
     def __init__(self, agent: "Agent", *, persist: bool = True):
         self._events, self._config, self._persist = agent.part(Events), agent.config, persist
         self._token = agent.secrets.get(BUS_TOKEN.name)
-        self._clients: set[web.WebSocketResponse] = set()
+        self._clients: set[web.RequestHandler] = set()
         if not self._token:
             raise OmegaError("The bus needs a token. Run `omegaclaw-ctl secrets set bus_token`.")
 
@@ -44,7 +44,7 @@ class Bus:
     async def listening(self, host: str, port: int) -> AsyncIterator[str]:
         app = web.Application()
         app.router.add_get("/", self._serve)
-        async with serving(app, host, port) as port:
+        async with serving(app, host, port, spared=self._clients) as port:
             yield f"ws://{f'[{host}]' if ':' in host else host}:{port}"
 
     def _admit(self, request: web.Request) -> None:
@@ -64,7 +64,7 @@ class Bus:
         client = web.WebSocketResponse(max_msg_size=MAX_FRAME, compress=False)
         with Subscription(self._events) as news:
             await client.prepare(request)
-            self._clients.add(client)
+            self._clients.add(request.protocol)
             tasks = [asyncio.create_task(work) for work in (_forward(news, client), _beat(news))]
             try:
                 async for frame in client:
@@ -72,7 +72,7 @@ class Bus:
                         self._take(frame.data, news)
                     await asyncio.sleep(0)  # A burst is read from a buffer, and would starve the senders.
             finally:
-                self._clients.remove(client)
+                self._clients.remove(request.protocol)
                 for task in tasks:
                     task.cancel()
         return client

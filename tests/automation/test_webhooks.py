@@ -1,5 +1,7 @@
 import json
-from contextlib import closing
+import select
+import socket
+from contextlib import ExitStack, closing, suppress
 from urllib.parse import urlencode
 
 import pytest
@@ -74,6 +76,35 @@ def test_refusals(omega):
         assert len(client.call("cron webhook subscribe", id="made")["secret"]) == 40
         client.call("cron webhook remove", id="github")
     assert send(body)[0] == 401
+
+
+def test_strangers_are_slowed_leave_no_trace_and_cannot_lock_the_sender_out(omega):
+    def connect(data):
+        connection = held.enter_context(socket.create_connection(("127.0.0.1", port)))
+        with suppress(ConnectionError):
+            connection.sendall(data)
+        return connection
+
+    def traces():
+        return omega.log.read_text(), (omega.state / "store.db-wal").stat().st_size
+
+    def is_closed(connection):
+        return bool(select.select([connection], [], [], 0)[0])
+
+    send = listen(omega, settings={"webhook_max_bytes": 5000})
+    port, before = int(omega.ctl("status")["webhooks"].rpartition(":")[2]), traces()
+    head = b"POST /webhooks/github HTTP/1.1\r\nHost: h\r\nX-Signature: " + b"0" * 64 + b"\r\n"
+    assert [send(b"{}", "wrong")[0] for _ in range(61)] == [401] * 60 + [429]
+    assert omega.ctl("status")["webhooks_refused"] == 61
+    with ExitStack() as held:
+        for malformed in (b"no header\r\n\r\n", b"Transfer-Encoding: chunked\r\n\r\nzz\r\n"):
+            assert connect(head + malformed).recv(12)[9:10] == b"4"
+        large = [connect(head + b"Content-Length: 5000\r\n\r\n" + b"x" * 4999) for _ in range(40)]
+        wait_until(lambda: sum(map(is_closed, large)) >= 8, 9)
+        slow = [connect(head + b"Content-Length: 9\r\n\r\n") for _ in range(300)]
+        wait_until(lambda: is_closed(slow[0]))
+        assert traces() == before
+        assert send(b'{"n": 1}')[0] == 202
 
 
 def test_a_payload_is_untrusted_and_its_turns_run_in_order(omega):

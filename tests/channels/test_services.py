@@ -9,7 +9,7 @@ from aiohttp import web
 from tests.channels.peers.base import Fake, Sent
 from tests.channels.peers.relay import Relay
 from tests.channels.peers.slack import Slack
-from tests.channels.support import configure, connections, run, start
+from tests.channels.support import configure, connections, run, settled, start
 from tests.harness import wait_until
 
 
@@ -60,6 +60,28 @@ def test_slack_acknowledges_refreshes_and_catches_up_on_threads(omega, slack):
     slack.say("in a thread", shared=True, thread=slack.thread)
     assert slack.next() == Sent("shared", "re in a thread", slack.thread)
     assert connections(omega, slack) == 2
+
+
+@pytest.mark.parametrize("kind", ["slack", "slack-polling"])
+def test_slack_finds_replies_in_old_threads_after_an_absence(omega, make_peer, kind):
+    def chatter(count):
+        return [slack.post("CROOM", {"user": "UEVE", "text": "chatter"})["ts"] for _ in range(count)]
+
+    with make_peer(kind) as slack:
+        run(omega, slack)
+        assert slack.ask("followed", shared=True, thread=slack.thread) == "re followed"
+        settled(omega)
+        omega.stop()
+        recent = chatter(1100)[200]
+        start(omega, slack)
+        assert slack.ask("up to date", shared=True) == "re up to date"
+        settled(omega)
+        omega.stop()
+        slack.say("in an ancient one", shared=True, thread=slack.thread)
+        slack.say("in an old one", shared=True, thread=recent)
+        start(omega, slack)
+        assert slack.next() == Sent("shared", "re in an ancient one", slack.thread)
+        assert slack.next() == Sent("shared", "re in an old one", recent)
 
 
 def test_mattermost_pages_through_a_long_absence(omega, mattermost):

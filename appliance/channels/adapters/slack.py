@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import html
+import json
 import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -26,11 +27,15 @@ from appliance.channels.adapter import (
 )
 from appliance.channels.api import Api, failure, sorted_failures
 from appliance.channels.link import Link
+from appliance.channels.people import People
 from appliance.settings.channels import SL_APP_TOKEN, SL_CHANNEL, SL_POLL, SL_TOKEN, SL_URL
-from appliance.wire import Json
+from appliance.wire import Json, compact
 
 MRKDWN = markup.Style("```\n{}\n```", "`{}`", "*{}*")
 SPOKEN = (None, "file_share", "thread_broadcast", "me_message")  # the subtypes in which a person says something
+DEPTH, POLL_DEPTH = 1000, 100  # a room's last messages whose threads are checked: on connecting, and at each poll
+LONGEST_PAGE = 500
+MAX_FOLLOWED, FOLLOWED_FOR = 10, 30 * 86_400  # threads of a room, however old, that are checked too; and seconds
 _PASSING = ("ratelimited", "rate_limited", "service_unavailable", "invalid_auth", "token_expired", "token_revoked")
 _PERHAPS_DONE = ("internal_error", "fatal_error", "request_timeout")
 
@@ -60,12 +65,14 @@ class Slack(Adapter):
         await self.greet()
         if not self.link.cursor("began"):
             self.link.set_cursor("began", _ts(time.time()))
+        depth = DEPTH
         while not self._app_token:
-            await self._catch_up()
+            await self._catch_up(depth)
+            depth = POLL_DEPTH
             await asyncio.sleep(self.config[SL_POLL])
         opened = await _call(self._web.apps_connections_open, app_token=self._app_token)
         async with self._api.socket(opened["url"]) as socket:
-            await self._catch_up()
+            await self._catch_up(depth)
             async for frame in socket:
                 if frame.get("type") == "disconnect":
                     return
@@ -99,43 +106,56 @@ class Slack(Adapter):
             raise RefusedError("it is not stored in Slack")
         return await self._api.fetch("GET", file.handle, max_bytes)
 
-    async def _catch_up(self) -> None:
+    async def _catch_up(self, depth: int) -> None:
         kinds = "public_channel,private_channel,mpim,im"
         async for page in self._pages(self._web.users_conversations, types=kinds, exclude_archived=True):
             for room in page["channels"]:
                 direct = bool(room.get("is_im"))
                 if direct or self.main_room(self.config) in ("", room["id"]):
                     with contextlib.suppress(RefusedError):  # One that is listed may still be closed to us.
-                        for message in await self._missed(room["id"], direct):
+                        for message in await self._missed(room["id"], direct, depth):
                             await self._receive(room["id"], direct, message)
 
-    async def _missed(self, room: str, direct: bool) -> list[Json]:
-        """History comes newest first, and without the replies in threads."""
+    async def _missed(self, room: str, direct: bool, depth: int) -> list[Json]:
+        """History comes newest first and without replies, and a bot cannot ask which threads have new ones. So it is
+        read `depth` messages further back for their parents, and the threads that we follow are asked outright."""
         since = str(self.link.cursor(room) or "")
         if not since:  # What was said in a channel before we joined was not said to us.
             since = max(str(self.link.cursor("began")), "" if direct else _ts(time.time() - self.config[SL_POLL]))
             self.link.set_cursor(room, since)
-        found: list[Json] = []
-        async for page in self._pages(self._web.conversations_history, channel=room):
-            found += page["messages"]
-            if found and found[-1]["ts"] <= since:
+        found: dict[str, Json] = {}
+        threads, until, first = dict.fromkeys(self._followed(room), True), _ts(time.time()), True
+        async for page in self._pages(self._web.conversations_history, min(depth, LONGEST_PAGE), channel=room):
+            for message in page["messages"]:
+                latest = message.get("latest_reply", "")
+                until = max(until, message["ts"], latest) if first else until  # Our clock may be behind Slack's.
+                threads[message["ts"]] = latest > since
+                found |= {message["ts"]: message} if message["ts"] > since else {}
+                depth -= 1
+            first = False
+            if depth <= 0 and page["messages"] and page["messages"][-1]["ts"] <= since:
                 break
-        threads = [message for message in found if message.get("latest_reply", "") > since]
-        newest = max((message.get("latest_reply") or message["ts"] for message in found), default="")
-        for parent in threads:
-            with contextlib.suppress(RefusedError):
-                async for page in self._pages(
-                    self._web.conversations_replies, channel=room, ts=parent["ts"], oldest=since
-                ):
-                    found += page["messages"]
-        # A reply newer than the history would move the cursor past messages that we have not seen.
-        return sorted((message for message in found if since < message["ts"] <= newest), key=lambda m: m["ts"])
+        for thread in filter(threads.get, threads):
+            with contextlib.suppress(RefusedError):  # It has been deleted.
+                async for page in self._pages(self._web.conversations_replies, channel=room, ts=thread, oldest=since):
+                    found |= {message["ts"]: message for message in page["messages"]}
+        # One that came after we began to read would move the cursor past others that we have not seen.
+        return [found[ts] for ts in sorted(found) if since < ts <= until]
 
-    async def _pages(self, method: Method, **arguments: object) -> AsyncIterator[Any]:
+    def _followed(self, room: str) -> dict[str, str]:
+        """The threads in which someone paired spoke last, each with when."""
+        threads: dict[str, str] = json.loads(self.link.cursor(f"{room} threads") or "{}")
+        return {thread: ts for thread, ts in threads.items() if ts > _ts(time.time() - FOLLOWED_FOR)}
+
+    def _follow(self, room: str, thread: str, ts: str) -> None:
+        threads = sorted((self._followed(room) | {thread: ts}).items(), key=lambda pair: pair[1])
+        self.link.set_cursor(f"{room} threads", compact(dict(threads[-MAX_FOLLOWED:])))
+
+    async def _pages(self, method: Method, size: int = 200, **arguments: object) -> AsyncIterator[Any]:
         cursor = None
         while cursor != "":
             try:
-                page = await _call(method, **arguments, limit=100, cursor=cursor)
+                page = await _call(method, **arguments, limit=size, cursor=cursor)
             except BusyError as busy:  # Starting over would never reach the last rooms.
                 await asyncio.sleep(busy.seconds)
                 continue
@@ -161,6 +181,8 @@ class Slack(Adapter):
             files=tuple(files),
             cursor=(room, max(ts, self.link.cursor(room) or "")),
         )
+        if incoming.thread and self.link.agent.part(People).find(f"slack:{incoming.sender}"):
+            self._follow(room, incoming.thread, ts)
         await self.link.receive(incoming)
 
 

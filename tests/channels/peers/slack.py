@@ -25,9 +25,10 @@ def ok(**fields):
 
 def page(name, items, arguments):
     start = int(arguments.get("cursor") or 0)
-    more = start + PAGE < len(items)
-    cursor = {"next_cursor": str(start + PAGE) if more else ""}
-    return ok(**{name: items[start : start + PAGE]}, has_more=more, response_metadata=cursor)
+    end = start + min(int(arguments["limit"]), PAGE)
+    more = end < len(items)
+    cursor = {"next_cursor": str(end) if more else ""}
+    return ok(**{name: items[start:end]}, has_more=more, response_metadata=cursor)
 
 
 class Slack(Fake):
@@ -37,7 +38,7 @@ class Slack(Fake):
         super().__init__(tls)
         self.settings = {"SL_API_URL": f"{self.url}/api", "SL_BOT_TOKEN": BOT_TOKEN, "SL_APP_TOKEN": APP_TOKEN}
         self.messages, self.unacknowledged, self.history_faults = defaultdict(list), set(), deque()
-        self.thread = self._post("CROOM", {"user": "UANA", "text": "said before the bot came"})["ts"]
+        self.thread = self.post("CROOM", {"user": "UANA", "text": "said before the bot came"})["ts"]
 
     def say(self, text, who="ana", shared=False, thread="", file=None, **more):
         message = {"user": f"U{who.upper()}", "text": html.escape(text, quote=False), **more}
@@ -50,7 +51,7 @@ class Slack(Fake):
     def replay(self):
         self.do(self._envelope(self.last, retry=1))
 
-    def _post(self, channel, message, thread=""):
+    def post(self, channel, message, thread=""):
         message = {"type": "message", "ts": f"{time.time():.6f}", **message} | ({"thread_ts": thread} if thread else {})
         for parent in self.messages[channel] if thread else ():
             if parent["ts"] == thread:
@@ -60,7 +61,7 @@ class Slack(Fake):
 
     async def announce(self, channel, message, thread):
         kind = "im" if channel.startswith("D") else "channel"
-        event = self._post(channel, message, thread) | {"channel": channel, "channel_type": kind}
+        event = self.post(channel, message, thread) | {"channel": channel, "channel_type": kind}
         self.last = self.last if "bot_id" in message else event
         await self._envelope(event)
 

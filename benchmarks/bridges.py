@@ -1,17 +1,24 @@
-"""Other agents: sub-agents, and calls through ACP and MCP with the SDKs' own clients."""
+"""Other agents: sub-agents, calls through ACP and MCP with the SDKs' own clients, and both beside Hermes Agent."""
 
 import asyncio
 import json
 import shlex
+import statistics
+import subprocess
+import sys
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import psutil
 
 from benchmarks import Figure, async_median_ms, median_ms
-from benchmarks._processes import pss_mb
+from benchmarks._hermes import HERMES, bring_loopback_up, hermes_env, on_loopback
+from benchmarks._processes import cpu_seconds, pss_mb
 from tests.bridges.support import ACP_AGENT, MCP_SERVER, editor, mcp_client
 from tests.harness import Omega, ScriptedModel, call
 
-RUNS = 51
+RUNS, STARTS = 51, 5
 
 
 def chain(steps):
@@ -19,10 +26,8 @@ def chain(steps):
 
 
 async def through_acp(omega, model):
-    start = time.perf_counter()
+    figures = []
     async with editor(omega) as client:
-        await client.new(omega.workspace)
-        figures = [Figure("`omegaclaw acp`, from its start to a session", time.perf_counter() - start, "s")]
 
         async def use(action):
             model.will(action)
@@ -41,10 +46,8 @@ async def through_acp(omega, model):
 
 
 async def through_mcp(omega):
-    start = time.perf_counter()
+    figures = []
     async with mcp_client(omega) as client:
-        await client.list_tools()
-        figures = [Figure("`omegaclaw mcp`, from its start to the list of tools", time.perf_counter() - start, "s")]
 
         async def use(tool, **arguments):
             assert not (await client.call_tool(tool, arguments)).is_error
@@ -58,7 +61,93 @@ async def through_mcp(omega):
     return figures
 
 
+@contextmanager
+def stdio_server(command, env):
+    """Its process id, and a function that makes a JSON-RPC request. An SDK's client would add its own time."""
+
+    def request(method, **params):
+        notice = method.startswith("notifications/")
+        message = {"jsonrpc": "2.0", "method": method, "params": params} | ({} if notice else {"id": method})
+        print(json.dumps(message), file=server.stdin, flush=True)
+        return notice or next(m for m in map(json.loads, server.stdout) if m.get("id") == method)["result"]
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=env, cwd=env["HOME"], text=True, **pipes) as server:
+        yield server.pid, request
+
+
+def sampled(figure, pid):
+    """Hermes starts brief processes, and one may end while they are counted."""
+    for _ in range(10):
+        with suppress(psutil.NoSuchProcess):
+            return figure(pid)
+    return figure(pid)
+
+
+def acp_start(command, env, cwd):
+    def say():
+        prompt = [{"type": "text", "text": "hi"}]
+        assert request("session/prompt", sessionId=session, prompt=prompt)["stopReason"] == "end_turn"
+
+    start = time.perf_counter()
+    with stdio_server(command, env) as (pid, request):
+        request("initialize", protocolVersion=1, clientCapabilities={})
+        session = request("session/new", cwd=str(cwd), mcpServers=[])["sessionId"]
+        figures = {"ACP, start to a session|s": time.perf_counter() - start}
+        figures["ACP, start to a session, CPU|s"] = sampled(cpu_seconds, pid)
+        say()
+        figures["ACP, start to the first answer|s"] = time.perf_counter() - start
+        figures["ACP, message to reply|ms"] = median_ms(say, 11)
+        return figures | {"ACP, memory after 12 messages, PSS|MB": sampled(pss_mb, pid)}
+
+
+def mcp_start(command, env):
+    start = time.perf_counter()
+    with stdio_server(command, env) as (pid, request):
+        request("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo={"name": "b", "version": "1"})
+        request("notifications/initialized")
+        assert request("tools/list")["tools"]
+        return {
+            "MCP, start to the list of tools|s": time.perf_counter() - start,
+            "MCP, start to the list of tools, CPU|s": sampled(cpu_seconds, pid),
+            "MCP, memory, PSS|MB": sampled(pss_mb, pid),
+        }
+
+
+def starts(acp, mcp, env, cwd):
+    """Medians, after one start that sets the home up."""
+    runs = [acp_start(acp, env, cwd) | mcp_start(mcp, env) for _ in range(1 + STARTS)][1:]
+    return {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+
+
+def side_by_side(folder):
+    """With no service running, ours counts the temporary one that it starts. With one, only what the client adds."""
+    with closing(ScriptedModel()) as model, closing(Omega(folder / "starts", model)) as omega:
+        ours = [omega.program, "acp"], [omega.program, "mcp"], omega.env, omega.workspace
+        results = {"OmegaClaw": starts(*ours)}
+        omega.start()
+        results["OmegaClaw on a running service"] = starts(*ours)
+        omega.stop()
+        env = hermes_env(folder / "hermes", model)
+        if HERMES and subprocess.run([HERMES, "acp", "--check"], env=env, capture_output=True).returncode == 0:
+            results["Hermes"] = starts([HERMES, "acp"], [HERMES, "mcp", "serve"], env, omega.workspace)
+    return results
+
+
+def beside_hermes(folder):
+    results = on_loopback(__name__, folder)
+    if not (theirs := results.get("Hermes")):
+        print("  Hermes Agent is not installed with its acp and mcp extras, so only our own figures follow.")
+    for key in results["OmegaClaw"]:
+        name, unit = key.split("|")
+        for who, values in results.items():
+            yield Figure(f"{name}: {who}", values[key], unit)
+            if theirs and who != "Hermes":
+                yield Figure(f"{name}: its lead", theirs[key] / values[key], "x", at_least=2)
+
+
 def measure(folder):
+    yield from beside_hermes(folder)
     with closing(ScriptedModel()) as model, closing(Omega(folder, model)) as omega:
         omega.set(context_window=200_000)
         (omega.config / "mcp.yaml").write_text(json.dumps({"servers": {"kit": MCP_SERVER}}))
@@ -87,3 +176,8 @@ def measure(folder):
         omega.run("ctl", "memory", "import", folder / "notes.jsonl")
         yield from asyncio.run(through_acp(omega, model))
         yield from asyncio.run(through_mcp(omega))
+
+
+if __name__ == "__main__":
+    bring_loopback_up()
+    print(json.dumps(side_by_side(Path(sys.argv[1]))))

@@ -3,9 +3,9 @@
 from typing import Any
 
 import mcp_types as types
-from mcp import MCPError
-from mcp.server import Server
+from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
 
 from appliance import __version__
 from appliance.bridges.service import Service

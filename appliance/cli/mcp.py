@@ -1,9 +1,12 @@
 """`omegaclaw mcp`: an MCP server on standard input and output."""
 
 import argparse
+import asyncio
 from contextlib import closing
 
+from appliance.bridges import lean
 from appliance.bridges.names import slug
+from appliance.bridges.service import Service
 from appliance.client import Client
 
 
@@ -16,10 +19,7 @@ def main(arguments: list[str]) -> int:
     given = parser.parse_intermixed_args(arguments)
     with closing(Client(given.words)) as client:
         client.attach()  # First, so that a temporary service is forked with no SDK and no thread.
-        import asyncio
-
-        from appliance.bridges import mcp_server
-        from appliance.bridges.service import Service
-
+        with lean.importing(without=("uvicorn", "python_multipart", "multipart"), deferred=("mcp", "mcp.server")):
+            from appliance.bridges import mcp_server
         asyncio.run(mcp_server.serve(Service(client), given.name, given.separate))
     return 0

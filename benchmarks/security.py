@@ -1,6 +1,7 @@
 """What confinement and the gate cost for each call."""
 
 import asyncio
+import math
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,6 @@ from appliance.core.message import Message
 from appliance.core.turn import Turn
 from appliance.paths import PACKAGE, Home
 from appliance.sandbox.process import Spawner
-from appliance.sandbox.spawner import SPARE_SECONDS
 from benchmarks import Figure, async_median_ms, median_ms
 
 RUNS = 201
@@ -23,10 +23,10 @@ PAUSE = 0.01  # A model thinks between calls, so they do not come back to back.
 ENTRIES = 20_000
 
 
-async def with_agent(folder, work):
+async def with_agent(folder, work, idle=math.inf):
     home = Home(folder / "config", folder / "state", folder / "workspace")
     home.create()
-    with closing(Spawner()) as spawner:
+    with closing(Spawner(idle)) as spawner:
         agent = Agent(Config(home, (), {}), spawner)
         try:
             return await work(agent)
@@ -61,13 +61,14 @@ async def verify(agent):
 
 
 def measure(folder):
-    def figure(work):
-        return asyncio.run(with_agent(folder, work))
+    def figure(work, idle=math.inf):
+        return asyncio.run(with_agent(folder, work, idle))
 
     yield Figure("a confined `true`", figure(confined_true), "ms", at_most=5)
     yield Figure("the same, back to back", figure(lambda agent: confined_true(agent, 0)), "ms", at_most=5)
-    cold = figure(lambda agent: confined_true(agent, SPARE_SECONDS + 0.1, runs=5))
-    yield Figure("the same after a quiet spell, with no keeper forked ahead", cold, "ms", at_most=5)
+    yield Figure("the same, 5 s apart", figure(lambda agent: confined_true(agent, 5, runs=5)), "ms", at_most=5)
+    cold = figure(lambda agent: confined_true(agent, 0.5, runs=5), idle=0.1)
+    yield Figure("the first after `worker_idle`, which starts the spawner", cold, "ms", at_most=5)
     words = [sys.executable, "-m", "tests.sandbox.launch", "no_namespaces", sys.executable, "-m", __name__, folder]
     fallback = subprocess.run(words, cwd=PACKAGE.parent, capture_output=True, check=True).stdout
     yield Figure("the same on a host with no namespaces, as under the unit", float(fallback), "ms", at_most=5)

@@ -19,6 +19,7 @@ from appliance.paths import Home
 from appliance.sandbox import beneath, service
 from appliance.sandbox.process import Spawner
 from appliance.settings.models import LLAMA_SERVER, MODEL_FILE
+from appliance.settings.sandbox import WORKER_IDLE
 
 LONGEST_RESTART_DELAY = 60.0
 RELOAD_PATIENCE = 30.0  # seconds for running turns to end
@@ -42,7 +43,7 @@ def run(words: Sequence[str], first_client: socket.socket | None = None) -> None
     config = Config(home, words)
     lock = take_lock(home)
     logs.set_up(config, temporary=bool(first_client))
-    with closing(Spawner()) as spawner:
+    with closing(Spawner(config[WORKER_IDLE])) as spawner:
         asyncio.run(Supervisor(config, spawner, first_client).serve())
     os.close(lock)
 

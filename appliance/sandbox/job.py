@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 GIB = 1 << 30
+# What the supervisor says to the spawner. A job is a ring, which ends a line for the shell, and then its descriptors.
+RING, JOB, LEAVE = b"\n", b"j", b"q"
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,20 @@
 
 import asyncio
 import contextlib
+import math
 import os
 import socket
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from appliance import paths, wire
 from appliance.errors import OmegaError
-from appliance.sandbox.job import Job
+from appliance.sandbox.job import JOB, LEAVE, RING, Job
 
 MAX_OUTPUT = 16 << 20
+# Once confined, the supervisor can execute nothing. So a shell, which is tiny, starts the spawner at each ring.
+STAND_IN = ("/bin/sh", "-c", 'while read -r _; do "$@"; done', "sh")
 
 
 @dataclass(frozen=True)
@@ -21,13 +25,14 @@ class Finished:
     stopped: str = ""  # why we ended it, if we did
 
 
-@dataclass
+@dataclass(eq=False)
 class Process:
     stdin: asyncio.StreamWriter
     stdout: asyncio.StreamReader
     stderr: asyncio.StreamReader
     _control: tuple[asyncio.StreamReader, asyncio.StreamWriter]
     _pipes: list[asyncio.ReadTransport]
+    _on_close: Callable[["Process"], None]
     stopped: str = ""  # after `wait`: the limit at which its keeper ended it, if any
 
     def kill(self) -> None:
@@ -46,16 +51,25 @@ class Process:
     def close(self) -> None:
         for end in (self._control[1].transport, self.stdin.transport, *self._pipes):
             end.close()
+        self._on_close(self)
 
 
 class Spawner:
-    """Make this before anything else: what the supervisor later gives up or learns never reaches it."""
+    """Make this before anything else: what the supervisor later gives up or learns never reaches it.
 
-    def __init__(self) -> None:
+    Like a worker, it starts on first use and leaves after `idle` seconds without a job.
+    """
+
+    def __init__(self, idle: float = math.inf) -> None:
+        stand_in = STAND_IN if os.access(STAND_IN[0], os.X_OK) else ()
+        self._idle = idle if stand_in else math.inf
+        self._open: set[Process] = set()
+        self._leave_at = math.inf
+        self._farewell: asyncio.TimerHandle | None = None
         self._requests, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [*paths.program(), "--spawner"],
+                [*stand_in, *paths.program(), "--spawner"],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env={},
@@ -64,12 +78,16 @@ class Spawner:
             )
 
     async def start(self, job: Job) -> Process:
+        if self._farewell:
+            self._farewell.cancel()
+        self._leave_at = asyncio.get_running_loop().time() + self._idle
         control, their_control = socket.socketpair()
         # Pipes, because a program cannot open /dev/stdout when that is a socket, and bash takes one for a login.
         (their_stdin, stdin), (stdout, their_stdout), (stderr, their_stderr) = os.pipe(), os.pipe(), os.pipe()
         theirs = [their_control.detach(), their_stdin, their_stdout, their_stderr]
         try:
-            socket.send_fds(self._requests, [b"j"], theirs)
+            self._requests.send(RING)
+            socket.send_fds(self._requests, [JOB], theirs)
         except OSError as error:
             raise OmegaError("The spawner has stopped, so nothing can run. Restart the service.") from error
         finally:
@@ -79,7 +97,8 @@ class Spawner:
         link[1].write(wire.encode(vars(job)))
         writer = await _writer(stdin)
         (output, output_pipe), (errors, error_pipe) = await _reader(stdout), await _reader(stderr)
-        return Process(writer, output, errors, link, [output_pipe, error_pipe])
+        self._open.add(process := Process(writer, output, errors, link, [output_pipe, error_pipe], self._forget))
+        return process
 
     async def run(self, job: Job, deadline: float, feed: bytes = b"", limit: int = MAX_OUTPUT) -> Finished:
         """Run a job to its end, its deadline in seconds, or the limit on its output."""
@@ -102,6 +121,16 @@ class Spawner:
     def close(self) -> None:
         self._requests.close()
         self._process.wait()
+
+    def _forget(self, process: Process) -> None:
+        if self._open == {process} and self._leave_at < math.inf:
+            self._farewell = asyncio.get_running_loop().call_at(self._leave_at, self._dismiss)
+        self._open.discard(process)
+
+    def _dismiss(self) -> None:
+        with contextlib.suppress(OSError):
+            if not self._open:
+                self._requests.send(LEAVE)
 
 
 async def _writer(descriptor: int) -> asyncio.StreamWriter:

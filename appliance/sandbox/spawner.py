@@ -1,8 +1,8 @@
 """The spawner: a small single-threaded process, with no secrets, that confines and starts every job.
 
 Each job gets a keeper, which outlives it. When the job ends, or the supervisor hangs up on the keeper,
-the keeper kills whatever the job left behind and reports the exit code. Calls come in runs, so after each
-the next keeper and its child are forked ahead. They serve one job, like any other.
+the keeper kills whatever the job left behind and reports the exit code. The next keeper and its
+child are always forked ahead. They serve one job, like any other.
 """
 
 import contextlib
@@ -10,7 +10,6 @@ import gc
 import importlib
 import json
 import os
-import select
 import signal
 import socket
 import sys
@@ -20,10 +19,10 @@ from typing import NoReturn
 
 # file_ops runs with a tool's rights, which do not include reading this program, so it is loaded here.
 from appliance.sandbox import confine, file_ops, keeper, kernel, namespaces, referee  # noqa: F401
-from appliance.sandbox.job import Job
+from appliance.sandbox.job import JOB, LEAVE, RING, Job
 
 FAILED_TO_START = 126
-SPARE_SECONDS = 5.0
+LAST_KEEPERS_SECONDS = 1
 
 
 def main() -> None:
@@ -35,15 +34,16 @@ def main() -> None:
     confine.rehearse(flags)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     gc.freeze()  # A collection in a child would copy each page that it shares with us.
-    requests, spare = socket.socket(fileno=0), None
-    while True:
-        if not select.select([requests], [], [], SPARE_SECONDS if spare else None)[0] and spare:
-            spare.close()
-            spare = None
-        elif _hand_over(requests, spare or _new_keeper(flags), flags):
+    requests, spare = socket.socket(fileno=0), _new_keeper(flags)
+    while (request := socket.recv_fds(requests, 1, 4))[0] in (RING, JOB):
+        if descriptors := request[1]:
+            _hand_over(descriptors, spare, flags)
             spare = _new_keeper(flags)
-        else:
-            return
+    if request[0] == LEAVE:  # Keepers that we left behind would be zombies where process 1 reaps nothing.
+        spare.close()
+        signal.alarm(LAST_KEEPERS_SECONDS)
+        with contextlib.suppress(ChildProcessError):
+            os.wait()
 
 
 def _new_keeper(flags: int) -> socket.socket:
@@ -55,18 +55,15 @@ def _new_keeper(flags: int) -> socket.socket:
     return ours
 
 
-def _hand_over(requests: socket.socket, link: socket.socket, flags: int) -> bool:
-    """False once the supervisor has gone."""
-    descriptors = socket.recv_fds(requests, 1, 4)[1]
+def _hand_over(descriptors: list[int], link: socket.socket, flags: int) -> None:
     try:
         with link:
-            socket.send_fds(link, [b"j"], descriptors)
+            socket.send_fds(link, [JOB], descriptors)
     except OSError:  # A spare may have been killed.
         with contextlib.suppress(OSError), _new_keeper(flags) as second:
-            socket.send_fds(second, [b"j"], descriptors)
+            socket.send_fds(second, [JOB], descriptors)
     for descriptor in descriptors:
         os.close(descriptor)
-    return bool(descriptors)
 
 
 def _exit_after(work: Callable[..., object], *arguments: object) -> NoReturn:
@@ -106,7 +103,7 @@ def _keep(flags: int, to_spawner: socket.socket) -> None:
     control, streams = socket.socket(fileno=descriptors[0]), descriptors[1:]
     if not (line := control.makefile("rb").readline()).endswith(b"\n"):
         return
-    socket.send_fds(to_child, [b"j"], streams)
+    socket.send_fds(to_child, [JOB], streams)
     to_child.sendall(line)
     for descriptor in streams:
         os.close(descriptor)

@@ -10,7 +10,7 @@ from appliance.errors import ConfigError
 from appliance.paths import Home
 from appliance.settings.models import MODEL
 from appliance.settings.turn import MAX_ACTIONS
-from tests.harness import Omega, wait_until
+from tests.harness import Omega, call, wait_until
 
 
 def config(tmp_path, text=b"", words=(), **environ):
@@ -67,11 +67,32 @@ def test_a_running_service_is_not_doubled_or_silently_reconfigured(omega):
     omega.stop()
 
 
-def test_workers_leave_when_idle_and_die_with_the_supervisor(omega):
+def test_workers_and_the_spawner_leave_when_idle_and_die_with_the_supervisor(omega):
     service = psutil.Process(omega.start("worker_idle=1").pid)
     omega.ask("/remember The door code changed.")
-    wait_until(lambda: len(service.children(recursive=True)) == 1)
+    wait_until(lambda: [child.name() for child in service.children(recursive=True)] == ["sh"])
     assert "door code" in omega.ask("/recall door")
     family = service.children(recursive=True)
     omega.kill()
     wait_until(lambda: not any(child.is_running() and child.status() != "zombie" for child in family))
+
+
+def test_a_killed_spawner_is_replaced(omega):
+    service = psutil.Process(omega.start().pid)
+    assert "one" in omega.use(call("shell", command="echo one"))[0]
+    (spawner,) = service.children()[0].children()
+    spawner.kill()
+    spawner.wait(10)
+    assert "two" in omega.use(call("shell", command="echo two"))[0]
+
+
+def test_the_spawner_stays_while_a_job_outlasts_the_quiet_spell(omega):
+    omega.start("worker_idle=0.1")
+    results = omega.use(call("shell", command="sleep 1.5; echo slow"), call("shell", command="echo next"))
+    assert "slow" in results[0]
+    assert "next" in results[1]
+
+
+def test_a_path_under_an_unknown_users_home_is_reported_as_missing(omega):
+    refusal = omega.run("ask", "hi", "securityPolicyPath=~no-such-user/policy.yaml", code=2).stderr
+    assert "~no-such-user/policy.yaml: No such file or directory." in refusal

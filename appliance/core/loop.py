@@ -1,5 +1,6 @@
 """The turn loop: prompt, model, actions, gate, results, until there is a reply or a reason to stop."""
 
+import hashlib
 import json
 import time
 from collections import Counter
@@ -13,8 +14,10 @@ from appliance.core.turn import Turn, TurnOverError
 from appliance.models.answer import Answer
 from appliance.models.failure import ModelError
 from appliance.parameters import TRUE
+from appliance.sandbox.masking import masked
+from appliance.settings.memory import TRACE_BODIES
 from appliance.settings.turn import MAX_RESULT, MAX_STEPS, PROTOCOL
-from appliance.wire import compact
+from appliance.wire import Json, compact
 
 MAX_REPEATS = 3  # of one call with one result, before the model is warned; once more ends the turn
 MAX_FAILURES = 5  # steps in a row in which nothing worked
@@ -109,16 +112,24 @@ class Loop:
                 else:
                     raise
         turn.tokens += answer.input_tokens + answer.output_tokens
-        turn.usage = {
-            "provider": model.require().name,
-            "model": model.require().model,
-            "latency_ms": round((time.monotonic() - started) * 1000),
-            "input_tokens": answer.input_tokens,
-            "output_tokens": answer.output_tokens,
-        }
+        turn.usage = self._usage(request.messages, answer, time.monotonic() - started)
         mask = self._agent.secrets.mask_known  # Masking by shape would damage files that the model writes.
         calls = [replace(call, arguments=mask(call.arguments)) for call in answer.calls]
         return replace(answer, text=mask(answer.text), calls=calls)
+
+    def _usage(self, messages: list[Json], answer: Answer, seconds: float) -> Json:
+        agent, sent = self._agent, compact(messages)
+        body = {"prompt_body": compact(masked(messages, agent.secrets.mask))} if agent.config[TRACE_BODIES] else {}
+        return {
+            "provider": agent.model.require().name,
+            "model": agent.model.require().model,
+            "latency_ms": round(seconds * 1000),
+            "input_tokens": answer.input_tokens,
+            "output_tokens": answer.output_tokens,
+            "prompt_sha": hashlib.sha256(sent.encode(errors="replace")).hexdigest(),
+            "prompt_chars": len(sent),
+            **body,
+        }
 
     def _draft(self, text: str) -> None:
         due = time.monotonic() - self._drafted > DRAFT_INTERVAL

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar, cast
 from appliance import discovery
 from appliance.errors import ConfigError, did_you_mean
 from appliance.parameters import convert
-from appliance.paths import Home
+from appliance.paths import Home, expanded
 
 T = TypeVar("T")
 PREFIX = "OMEGACLAW_"
@@ -70,7 +70,7 @@ class Config:
     def path(self, setting: Setting[str], profile: str) -> Path:
         """The file that a setting names, relative to the config folder; or else the profile of that name."""
         named = self[setting]
-        return self.home.config / Path(named).expanduser() if named else self.home.profile(profile)
+        return self.home.config / expanded(named) if named else self.home.profile(profile)
 
     def secrets(self) -> dict[str, str]:
         return {found.name: value for found, (value, _) in self._given.items() if found.secret and value}

@@ -19,6 +19,13 @@ class ConfigError(UsageError):
     """A setting or a profile is wrong. Starting again will not help, and the exit code says so."""
 
 
+def cause(error: BaseException) -> str:
+    """What went wrong, in the system's words and without its `[Errno N]`."""
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence that suggests the nearest known word, with a leading space; or nothing."""
     from difflib import get_close_matches

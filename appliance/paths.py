@@ -15,6 +15,11 @@ COMPILED = "__compiled__" in globals()  # Then `sys.prefix` is one folder that h
 SERVICE = "omegaclaw"  # The system service, and its user and group. A further agent is `omegaclaw-NAME`.
 
 
+def expanded(text: str) -> Path:
+    """`~name` of no user stays as typed, to be reported as a missing path. `Path.expanduser` would raise."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def program() -> list[str]:
     """The command that starts this program again."""
     if COMPILED:
@@ -60,7 +65,7 @@ class Home:
         if service and service.config.is_dir():
             return service
         if folder:
-            root = Path(folder).expanduser().resolve()
+            root = expanded(folder).resolve()
             return cls(root / "config", root / "state", root / "workspace")
         return cls(
             _xdg("XDG_CONFIG_HOME", ".config"),

@@ -11,7 +11,7 @@ from typing import NoReturn
 from appliance import command as commands
 from appliance.client import Client
 from appliance.command import Command
-from appliance.errors import OmegaError, UsageError
+from appliance.errors import OmegaError, UsageError, cause
 from appliance.events import succeeded
 from appliance.inputs import read_text
 from appliance.parameters import Parameter
@@ -129,10 +129,10 @@ def _results(client: Client, command: Command, given: Json) -> Iterable[Json]:
     try:
         returned = command.handler(client, **given) if command.local else client.request(command.name, given)
         yield from [returned] if isinstance(returned, dict) else returned
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        if not error.filename:
-            raise
-        raise OmegaError(f"Cannot use {error.filename}: {error.strerror}.") from error
+        raise OmegaError(f"{'Cannot use' if error.filename else 'The command failed:'} {cause(error)}.") from error
 
 
 def _print(command: Command, result: Json, as_json: bool) -> bool:

@@ -12,7 +12,7 @@ from appliance import __version__, wire
 from appliance.command import Caller, service_command
 from appliance.core.agent import Agent
 from appliance.core.message import Message
-from appliance.errors import OmegaError
+from appliance.errors import OmegaError, cause
 from appliance.paths import short_socket_path
 from appliance.wire import Json
 
@@ -117,7 +117,8 @@ class AdminSocket:
             last = {"error": self._agent.secrets.mask(str(error)), "exit_code": error.exit_code}
         except Exception as error:
             log.exception("a command failed")
-            last = {"error": self._agent.secrets.mask(f"The command failed: {error!r}"), "exit_code": 1}
+            said = f"{cause(error)}." if isinstance(error, OSError) else repr(error)
+            last = {"error": self._agent.secrets.mask(f"The command failed: {said}"), "exit_code": 1}
         writer.write(wire.encode(last))
 
     async def _run(self, request: Json, writer: asyncio.StreamWriter) -> None:

@@ -76,5 +76,7 @@ def _persona(config: Config, name: str) -> str:
     path = config.home.profile(name)
     try:
         return path.read_text(encoding="utf-8-sig").strip()
-    except (OSError, UnicodeError) as error:
-        raise ConfigError(f"Cannot read {path} as UTF-8 text: {error}") from error
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error

@@ -12,7 +12,7 @@ from appliance.core.message import Message
 from appliance.core.rejection import ActionError
 from appliance.core.tool import Call, Result, Tool
 from appliance.core.turn import Turn, TurnOverError
-from appliance.errors import OmegaError, did_you_mean
+from appliance.errors import OmegaError, cause, did_you_mean
 from appliance.sandbox.masking import masked
 from appliance.settings.turn import MAX_ACTIONS
 from appliance.text import clip, storable
@@ -182,4 +182,4 @@ def _runtime_error(tool: Tool, failure: Exception) -> ActionError:
         return ActionError("tool_runtime_error", f"{tool.name} timed out after {tool.deadline:g} s")
     if not isinstance(failure, OmegaError):
         log.error("%s failed", tool.name, exc_info=failure)
-    return ActionError("tool_runtime_error", str(failure) or type(failure).__name__)
+    return ActionError("tool_runtime_error", cause(failure) or type(failure).__name__)

@@ -16,7 +16,7 @@ from appliance.config import Config
 from appliance.errors import OmegaError
 from appliance.models.http import HttpTransport
 from appliance.models.providers import Provider
-from appliance.paths import short_socket_path
+from appliance.paths import expanded, short_socket_path
 from appliance.sandbox.box import Sandbox
 from appliance.sandbox.job import Job
 from appliance.sandbox.process import Process
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 def find_server(config: Config) -> Path:
-    name = str(Path(config[LLAMA_SERVER]).expanduser())
+    name = str(expanded(config[LLAMA_SERVER]))
     if found := shutil.which(name, path=f"{os.environ.get('PATH', os.defpath)}:{KIT}"):
         return Path(found).resolve()
     raise OmegaError(

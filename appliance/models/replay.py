@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator
 from pathlib import Path
 
-from appliance.errors import ConfigError
+from appliance.errors import ConfigError, cause
 from appliance.wire import Json
 
 
@@ -12,7 +12,7 @@ class ReplayTransport:
         try:
             lines = Path(script).read_text(encoding="utf-8-sig").splitlines() if script else []
         except (OSError, UnicodeError) as error:
-            raise ConfigError(f"Cannot read test_script: {error}") from error
+            raise ConfigError(f"Cannot read test_script: {cause(error)}.") from error
         self._replies = filter(str.strip, lines)
 
     async def stream(self, request: Json) -> AsyncGenerator[Json, None]:

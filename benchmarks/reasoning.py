@@ -21,7 +21,7 @@ def timed(work):
     return work(), time.perf_counter() - start
 
 
-def web():
+def web(link):
     """A ring of terms with random chords, among beliefs that have no bearing on it. Gives the terms at depth 8 too."""
     draw, links = random.Random(1), {(n, (n + 1) % TERMS) for n in range(TERMS)}
     while len(links) < REACHABLE:
@@ -33,7 +33,7 @@ def web():
         level = {b for a in level for b in onward[a]} - seen
         seen |= level
     terms = ["(==> (--> $x n77) (--> $x special))", "(==> (and (--> $x y1) (--> $x y2)) (--> $x other))"]
-    terms += [f"(--> n{a} n{b})" for a, b in links]
+    terms += [link.format(a, b) for a, b in links]
     terms += [f"(--> x{n} y{n % 5000})" for n in range(BELIEFS - len(terms))]
     return "".join(f"({term} (stv 1 0.99))\n" for term in terms), sorted(level)
 
@@ -66,7 +66,7 @@ def large(omega, client, folder):
     def ask(goal, verdict):
         assert client.call("reason prove", statement=f"(--> n0 {goal})")["verdict"] == verdict
 
-    text, deep = web()
+    text, deep = web("(--> n{} n{})")
     (file := folder / "web.metta").write_text(text)
     yield Figure("import of 100,000 beliefs", timed(lambda: omega.ctl("reason", "import", file))[1], "s")
     yield Figure("first question, which loads them", timed(lambda: ask(f"n{deep[0]}", "true"))[1], "s")
@@ -84,6 +84,21 @@ def large(omega, client, folder):
     yield Figure("believe, ask and retract among 100,000", median_ms(change), "ms")
 
 
+def rules(omega, client, folder):
+    """The same web as rules, which are searched from the question's end alone."""
+    for name, subject in (("about one subject", "it"), ("with a variable", "$x")):
+        text, deep = web(f"(==> (--> {subject} n{{}}) (--> {subject} n{{}}))")
+        (file := folder / "rules.metta").write_text(f"{text}((--> it n0) (stv 1 0.99))")
+        omega.ctl("reason", "import", file, "--space", "rules")
+        goals = itertools.cycle(deep[:: len(deep) // 21])
+
+        def ask(goals=goals):
+            assert client.call("reason prove", statement=f"(--> it n{next(goals)})", space="rules")["verdict"] == "true"
+
+        ask()
+        yield Figure(f"depth-8 question, 8,000 rules {name}", median_ms(ask), "ms", at_most=20)
+
+
 def measure(folder):
     with closing(Omega(folder)) as omega:
         yield from steps(omega)
@@ -91,3 +106,4 @@ def measure(folder):
         with omega.client() as client:
             yield from proofwriter(omega, client)
             yield from large(omega, client, folder)
+            yield from rules(omega, client, folder)

@@ -18,10 +18,12 @@ most_visits(1000).
 
 :- dynamic reached/5.   % Hash, End, Term, Firmness, BeliefIds; the newest is the best
 
+%!  bridgeable(+Goal, -By): links of its kind form chains, and one is believed at each of its ends.
 bridgeable(Goal, By) :-
     compound(Goal), compound_name_arguments(Goal, Link, [From, To]),
     compound_name_arguments(First, Link, [From, Middle]), compound_name_arguments(Second, Link, [Middle, To]),
-    joins(Goal, _, chains, [First, Second], By), var(Middle), !.
+    joins(Goal, _, chains, [First, Second], By), var(Middle), !,
+    forall(member(End, [First, Second]), head(End, fixed(_), _, _, [])).
 
 %!  bridge(+Goal): fails unless believed links join the goal's two ends.
 bridge(Goal) :-

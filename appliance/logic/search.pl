@@ -37,6 +37,7 @@ symbols_a_step(16).     % a large statement costs several steps, so the budget b
     edge/4,             % Node, Rule, Refs, Truth
     answer/3,           % Goal, Term, Slot
     waiter/5,           % Goal, Term, Slot, Ops, Frame
+    usable/5,           % Kind, Conclusion, Role, Premises, By: the joins that this space's beliefs could meet
     joins/5.            % Conclusion, Needs, Role, Premises, by(Logic, Rule, Function)
 
 list_joins :-
@@ -57,13 +58,15 @@ needs(Role, Premises, Needs) :-
 start(Question, budget(Budget, Seconds)) :-
     get_time(Now), Deadline is Now + Seconds, nb_setval(deadline, Deadline),
     trie_new(Trie), nb_setval(search, state(Trie, 0, 0, Budget, 0, inf)),
+    forall(( joins(Term, Needs, Role, Premises, By), maplist(has, Needs), admits(Kind, Role, By) ),
+           assertz(usable(Kind, Term, Role, Premises, By))),
     least_depth(Least),
     once(( between(Least, inf, Depth), nb_setval(depth, Depth), blunted(Question, Depth, Same), Same == Question )).
 
 finish :-
     nb_getval(search, state(Trie, _, _, _, _, _)), trie_destroy(Trie),
     retractall(term_of(_, _)), retractall(edge(_, _, _, _)),
-    retractall(answer(_, _, _)), retractall(waiter(_, _, _, _, _)).
+    retractall(answer(_, _, _)), retractall(waiter(_, _, _, _, _)), retractall(usable(_, _, _, _, _)).
 
 spent(Steps) :- nb_getval(search, State), arg(3, State, Steps).
 
@@ -138,11 +141,8 @@ wind_down :-
 %!  plan(+Kind, +Term, -Slot, -Ops, +Rest): one way to reach a goal.
 plan(Kind, Term, Slot, [open(Kind, Term, Slot)|Rest], Rest).
 plan(Kind, Term, Slot, Ops, Rest) :-
-    Kind \== direct,
-    joins(Conclusion, Needs, Role, Premises, By),
+    usable(Kind, Conclusion, Role, Premises, By),
     \+ Conclusion \= Term,
-    maplist(has, Needs),
-    admits(Kind, Role, By),
     pairs_keys_values(Pairs, Premises, Slots),
     ( Kind == counter -> Inner = full ; Inner = Kind ),
     order(Role, Conclusion, Term, Inner, Pairs, Ops, [step(By, Slots, Term, Slot)|Rest]).

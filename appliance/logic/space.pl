@@ -18,8 +18,8 @@ route: the rows of the rule table that lead to it. So one look-up finds every be
 
 :- dynamic
     held/6,         % Id, Hash, Space, Term, Truth, Tag
-    fixed/8,        % LeftKey, RightKey, Kind, Id, Head, Term, Truth, Route
-    general/7,      % the same, less LeftKey, for heads with variables: kept apart because they would spoil the index
+    fixed/9,        % WholeKey, LeftKey, RightKey, Kind, Id, Head, Term, Truth, Route
+    general/7,      % the same from RightKey on, for heads with variables: kept apart because they would spoil the index
     features/2,     % Space, Trie
     opening/5.      % Row, Major, Minors, Conclusion, by(Logic, Rule, Function)
 
@@ -60,8 +60,8 @@ redundant(Rule, '∧'(_, _), _, [Last-'∧'(_, _)|_]) :- ( Rule == conjunct -> L
 index(Space, Head, Id, Term, Truth, Route) :-
     keys(Space, Head, Kind, Left, Right),
     (   ground(Head)
-    ->  assertz(fixed(Left, Right, Kind, Id, Head, Term, Truth, Route))
-    ;   ( var(Right) -> Right = Kind ; true ),
+    ->  term_hash(Space-Head, Whole), assertz(fixed(Whole, Left, Right, Kind, Id, Head, Term, Truth, Route))
+    ;   ( var(Right) -> term_hash(Kind, Right) ; true ),
         assertz(general(Right, Kind, Id, Head, Term, Truth, Route))
     ).
 
@@ -77,7 +77,7 @@ keys(Space, Term, Kind, Left, Right) :-
 remove_beliefs(Ids) :-
     forall(member(Id, Ids),
            ( retractall(held(Id, _, _, _, _, _)),
-             retractall(fixed(_, _, _, Id, _, _, _, _)),
+             retractall(fixed(_, _, _, _, Id, _, _, _, _)),
              retractall(general(_, _, Id, _, _, _, _)) )).
 
 drop_space(Space) :-
@@ -111,16 +111,19 @@ stated(Term, Id, Truth) :-
 head(Goal, Found, Term, Truth, Route) :-
     nonvar(Goal),
     nb_getval(view, view(Space, _, Filters)),
-    keys(Space, Goal, Kind, Left, Right),
+    keys(Space, Goal, Kind, Left, Right), term_hash(Space-Goal, Whole),
+    % One key at a time: given two, SWI-Prolog may keep to an index that it built on the poorer one.
     (   Found = fixed(Id),
-        (   nonvar(Left) -> fixed(Left, _, In, Id, Head, Term, Truth, Route)
-        ;   nonvar(Right) -> fixed(_, Right, In, Id, Head, Term, Truth, Route)
-        ;   fixed(_, _, In, Id, Head, Term, Truth, Route)
+        (   nonvar(Whole) -> fixed(Whole, _, _, In, Id, Head, Term, Truth, Route)
+        ;   nonvar(Left) -> fixed(_, Left, _, In, Id, Head, Term, Truth, Route)
+        ;   nonvar(Right) -> fixed(_, _, Right, In, Id, Head, Term, Truth, Route)
+        ;   fixed(_, _, _, In, Id, Head, Term, Truth, Route)
         ),
         In == Kind, Head = Goal
     ;   Found = general(Id),
-        (   general(Right, Kind, Id, Head, Term, Truth, Route)
-        ;   nonvar(Right), general(Kind, _, Id, Head, Term, Truth, Route)
+        (   var(Right) -> general(_, Kind, Id, Head, Term, Truth, Route)
+        ;   ( Key = Right ; term_hash(Kind, Key), Key \== Right ),
+            general(Key, In, Id, Head, Term, Truth, Route), In == Kind
         ),
         unify_with_occurs_check(Head, Goal)
     ),

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from appliance.logic.beliefs import Beliefs
 from appliance.sandbox.worker import Link, Worker
 
-CHUNK = 2000  # beliefs in one request, which must end well within the reasoner's deadline
+CHUNK = 250  # beliefs in one request. The reasoner never gives back the memory that its largest one took.
 
 _NEWER = """SELECT id, term, f, c, origin, source, audience, formal, iif(formal, '', sha256) AS sha256
             FROM beliefs WHERE space = ? AND id > ? ORDER BY id LIMIT ?"""

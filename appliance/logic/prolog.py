@@ -3,7 +3,6 @@
 import importlib
 import importlib.util
 import os
-import shutil
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
@@ -21,6 +20,8 @@ _LOAD = "set_prolog_flag(encoding, utf8), load_files(File, []), statistics(error
 
 def find_home() -> Path:
     """Ours, or else that of the `swipl` on the PATH, which is also the one that pip builds janus for."""
+    import shutil  # with three compression libraries, which the worker can do without
+
     program = shutil.which("swipl") or shutil.which("swipl", path=os.defpath)
     for home in (SHARE / "swipl/lib/swipl", *(Path(program).resolve().parents if program else ())):
         if (home / "boot.prc").exists():

@@ -15,22 +15,17 @@ from appliance.wire import Json
 
 Origin = Literal["owner", "operator", "tool", "untrusted", "model"]
 Kind = Literal["note", "musing", "claim", "chunk", "episode"]
-From = Annotated[str, Arg("All that was imported from this file")]
+From = Annotated[str, Arg("All that was imported from this file or folder")]
 
 
 def _hits(result: Json) -> str:
     return display.notes(result["hits"], width=600) + display.partial(result.get("partial", ""))
 
 
-def _batch(name: str) -> str:
-    """A batch is named by its file's whole path, or else as `memory show` gives it."""
-    return str(Path(name).resolve()) if Path(name).is_file() else name
-
-
 @command("memory add", slash="remember", rooms=True, show=lambda result: f"Remembered, with the id {result['id']}.")
 async def add(
     caller: Caller,
-    text: str,
+    text: Annotated[str, Arg("What to remember")],
     *,
     claim: Annotated[bool, Arg("Keep it as a claim")] = False,
     supersedes: Annotated[str, Arg("The id of the note that this one corrects")] = "",
@@ -55,7 +50,7 @@ async def find(caller: Caller, query: str, *, limit: int = 5) -> Json:
 @command("memory search", show=_hits)
 def search(
     client: Client,
-    query: str = "",
+    query: Annotated[str, Arg("Words, or a question")] = "",
     *,
     limit: int = 5,
     batch: Annotated[str, Arg('A file with one {"query": ...} a line, or - for standard input')] = "",
@@ -104,7 +99,7 @@ async def list_(
 
 
 @command("memory show")
-async def show(caller: Caller, id: str) -> Json:
+async def show(caller: Caller, id: Annotated[str, Arg("The note's id, from `memory list` or `memory search`")]) -> Json:
     """Show a note whole, with its origin."""
     from appliance.memory.notes import Notes
 
@@ -131,12 +126,12 @@ async def share(
 
 
 @command("memory erase", slash="forget", listed=False, show=display.forgotten)
-async def erase(caller: Caller, what: str, *, every: bool = False, batch: bool = False) -> Json:
+async def erase(caller: Caller, what: str, *, every: bool = False, path: str = "") -> Json:
     """Erase a note, by its id or its words."""
     from appliance.forgetting.erasure import Forgetting
 
     forgetting = Forgetting(caller.agent, caller.message)
-    return await (forgetting.batch(what) if batch else forgetting.one(what, every))
+    return await (forgetting.batch(what, path) if path else forgetting.one(what, every))
 
 
 @command("memory forget", show=display.forgotten)
@@ -150,7 +145,7 @@ def forget(
     """Erase a note from the store, the history and both indexes, and say what remains elsewhere."""
     if bool(what.strip()) == bool(from_):
         raise UsageError("Give an id, some words, or --from FILE.")
-    return client.call("memory erase", what=what or _batch(from_), every=all, batch=bool(from_))
+    return client.call("memory erase", what=from_ or what, every=all, path=from_ and str(Path(from_).resolve()))
 
 
 @command("memory reset", show=display.forgotten)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from appliance.client import Client
 from appliance.command import Caller, command
-from appliance.errors import OmegaError
+from appliance.errors import OmegaError, cause
 from appliance.parameters import Arg
 from appliance.wire import Json, compact
 
@@ -39,7 +39,7 @@ def import_(
             rows, whole = readers.read(path, name), readers.is_document(path)
             upload.send(str(path.resolve()), rows, whole=whole, shared=shared, replace=replace)
         except (OmegaError, PermissionError) as error:
-            upload.errors.append(str(error))
+            upload.errors.append(cause(error))
     try:
         finish_index(client)
     except OmegaError as error:

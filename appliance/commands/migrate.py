@@ -1,11 +1,11 @@
 """Move in from OmegaClaw."""
 
-from pathlib import Path
 from typing import Annotated
 
 from appliance.client import Client
 from appliance.command import command
 from appliance.parameters import Arg
+from appliance.paths import expanded
 from appliance.wire import Json
 
 
@@ -30,4 +30,4 @@ def migrate(
     """Take memories, history, prompt, sessions, settings and owners from OmegaClaw. The source stays untouched."""
     from appliance.migration import run
 
-    return run.migrate(client, Path(path).expanduser().resolve(), env_file, words or [], dry_run)
+    return run.migrate(client, expanded(path).resolve(), env_file, words or [], dry_run)

@@ -46,7 +46,7 @@ def install(
     client: Client,
     source: Annotated[str, Arg("A folder, or owner/model on the hub")],
     *,
-    name: str = "",
+    name: Annotated[str, Arg("What to call it. Unset: its folder's name")] = "",
     file: Annotated[str, Arg("Which of its ONNX files")] = "",
     query_prefix: Prefix = None,
     passage_prefix: Prefix = None,
@@ -138,7 +138,7 @@ async def choose(caller: Caller, name: str) -> Json:
 
 
 @command("model embedder remove", show=lambda _: "Removed.")
-async def remove(caller: Caller, name: str) -> Json:
+async def remove(caller: Caller, name: Annotated[str, Arg("A model from `model embedder list`")]) -> Json:
     """Remove an installed embedding model that is not in use."""
     from appliance.memory import model_files
 

@@ -114,7 +114,7 @@ async def diagnose(
 
 
 @command("reason probe", slash="probe", show=display.probed)
-async def probe(caller: Caller, name: str = "") -> AsyncIterator[Json]:
+async def probe(caller: Caller, name: Annotated[str, Arg("The default is all of them.")] = "") -> AsyncIterator[Json]:
     """Run one probe of reasoning.yaml, or all, and believe what they find."""
     from appliance.logic import declared, probes
 
@@ -147,7 +147,7 @@ def evaluate(
 
 
 @command("reason metta", slash="metta", members=True, show=display.conclusions)
-async def metta(caller: Caller, expression: str) -> Json:
+async def metta(caller: Caller, expression: Annotated[str, Arg("Such as '(match &self (--> $x hot) $x)'.")]) -> Json:
     """Evaluate MeTTa on the stored beliefs: `|-`, `|~`, `match`, `add-atom`, `remove-atom` and more."""
     from appliance.logic import grounding
     from appliance.logic.metta import Evaluation, Speaker

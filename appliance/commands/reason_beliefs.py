@@ -97,7 +97,13 @@ def _imported(result: Json) -> str:
 
 
 @command("reason import", show=_imported)
-def import_(client: Client, file: str, *, space: Space = "", shared: Shared = False) -> Json:
+def import_(
+    client: Client,
+    file: Annotated[str, Arg("A .metta file, or - for stdin.")],
+    *,
+    space: Space = "",
+    shared: Shared = False,
+) -> Json:
     """Believe a .metta file, in place of what it said when last imported."""
     text, path = read_text(file), Path(file).resolve()
     content = path.read_bytes() if file != "-" and path.is_file() else text.encode()

@@ -20,7 +20,9 @@ _SUFFIXES = {".html": "html", ".htm": "html", ".dot": "dot", ".gv": "dot", ".jso
 
 
 @command("reason check", show=display.checked)
-def check(client: Client, file: str, *, signer: Signer | None = None) -> Json:
+def check(
+    client: Client, file: Annotated[str, Arg("A receipt in JSON, or - for stdin.")], *, signer: Signer | None = None
+) -> Json:
     """Recompute each step of a receipt, and say who signed it. This needs no service."""
     from appliance.logic import checking
     from appliance.logic.reasoner import standalone
@@ -67,7 +69,7 @@ async def receipt(caller: Caller, id: str) -> Json:
 @command("reason export", show=lambda result: result.get("text", "").rstrip("\n") or result.get("note", ""))
 def export(
     client: Client,
-    receipts: Annotated[list[str] | None, Arg("Receipt ids or files. The default is the latest.")] = None,
+    receipts: Annotated[list[str] | None, Arg("Ids or files. The default is the latest; in HTML, 100 of them.")] = None,
     *,
     format: Annotated[
         Literal["html", "json", "dot", "metta"] | None, Arg("By default, that of --output's ending, or else html.")

@@ -50,7 +50,12 @@ async def list_(caller: Caller, *, limit: int = 50) -> Json:
 
 
 @command("sessions search", show=lambda r: "\n".join(map(_line, r["hits"])) or "No session has those words.")
-async def search(caller: Caller, query: str, *, limit: int = 5) -> Json:
+async def search(
+    caller: Caller,
+    query: Annotated[str, Arg("Words that were said, or that stand in a call or a result")],
+    *,
+    limit: int = 5,
+) -> Json:
     """Find sessions by the words of their messages, calls and results."""
     from appliance.memory import sessions
 

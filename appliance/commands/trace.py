@@ -43,7 +43,7 @@ async def trace(
     from appliance.memory import times, traces
     from appliance.settings.memory import TRACE_BODIES
 
-    store, start = caller.agent.store, times.moment(since, datetime.now()) if since else 0
+    store, start = caller.agent.store, times.moment(since, datetime.now(), hour=0) if since else 0
     sql = "SELECT id, session, outcome FROM turns WHERE session = coalesce(?, session) AND received >= ?"
     for turn in reversed(store.all(f"{sql} ORDER BY id DESC LIMIT ?", session, start, turns or -1)):
         items = store.all("SELECT * FROM items WHERE turn = ?", turn["id"])

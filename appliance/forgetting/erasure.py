@@ -56,8 +56,10 @@ class Forgetting:
             report = self._delete(list({row["id"]: row for row in rows + copies}.values()), phrases, what)
         return await self._finish(report)
 
-    async def batch(self, name: str) -> Json:
-        if not (rows := self._store.all("SELECT id, key, turn, batch FROM memories WHERE batch = ?", name)):
+    async def batch(self, name: str, path: str) -> Json:
+        """By the name that `memory show` gives, or by the whole path of a file or a folder, which may have gone."""
+        sql = "SELECT id, key, turn, batch FROM memories WHERE batch IN (?1, ?2) OR instr(batch, ?2 || '/') = 1"
+        if not (rows := self._store.all(sql, name, path)):
             raise OmegaError(f"Nothing was imported from {name}.")
         with self._store.transaction():
             report = self._delete(rows, [], "")

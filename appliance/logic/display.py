@@ -26,9 +26,13 @@ def values(entry: Json) -> str:
     return f"f {_short(entry['f'])}, c {_short(entry['c'])}"
 
 
-def valued(entry: Json) -> str:
+def said(entry: Json) -> str:
     """The values are those of the statement itself, so a false one is not turned into its denial."""
-    return f"{'false that ' * (entry['f'] <= 0.4)}{english.sentence(entry['term'])} ({values(entry)})"
+    return f"{'false that ' * (entry['f'] <= 0.4)}{english.sentence(entry['term'])}"
+
+
+def valued(entry: Json) -> str:
+    return f"{said(entry)} ({values(entry)})"
 
 
 def _short(value: float) -> str:
@@ -111,19 +115,19 @@ def proof(receipt: Json) -> Iterator[str]:
 
     def draw(name: str, first: str, rest: str) -> Iterator[str]:
         entry = entries[name]
-        said = f"{first}{valued(entry)}"
+        line = f"{first}{valued(entry)}"
         if name in drawn:
-            yield f"{said} [{name}, above]"
+            yield f"{line} [{name}, above]"
         elif "rule" not in entry:
             drawn.add(name)
-            yield f"{said} [{name}]"
-            yield from (f"{rest}  {line}" for line in provenance(entry))
+            yield f"{line} [{name}]"
+            yield from (f"{rest}  {detail}" for detail in provenance(entry))
         elif len(rest) > MAX_INDENT * 3:
             roots.append(("", name))
-            yield f"{said} [{name}, below]"
+            yield f"{line} [{name}, below]"
         else:
             drawn.add(name)
-            yield f"{said} [{name}, by {entry['rule'].replace('_', ' ')}]"
+            yield f"{line} [{name}, by {entry['rule'].replace('_', ' ')}]"
             below = [*entry["from"], *entry.get("strengths", ())]
             for place, child in enumerate(below, 1):
                 last = place == len(below)
@@ -142,9 +146,14 @@ def manner(entry: Json) -> str:
     return f"{entry['origin']}, {'stated formally' if entry['formal'] else 'read by the model'}"
 
 
+def whence(entry: Json) -> str:
+    if entry["origin"] == "given":
+        return ""
+    return ", ".join(filter(None, [entry["source"] * (entry["source"] != entry["origin"]), entry["place"]]))
+
+
 def provenance(entry: Json) -> Iterator[str]:
-    where = [entry.get("source") if entry.get("source") != entry["origin"] else "", entry.get("place")]
-    yield one_line(": ".join(filter(None, [manner(entry), ", ".join(filter(None, where))])), 300)
+    yield one_line(": ".join(filter(None, [manner(entry), whence(entry)])), 300)
     if entry.get("quote"):
         yield f"“{one_line(entry['quote'], 600)}”"
     elif "digest" in entry:

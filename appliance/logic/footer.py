@@ -1,6 +1,5 @@
 """The line of code's own under a reply that used the reasoner, and the guard against a forged one."""
 
-import html
 import json
 import re
 import unicodedata
@@ -52,13 +51,15 @@ def unforged(text: str) -> str:
 
 
 def _rendered(text: str) -> str:
+    import html  # Its table of entities is large, and most replies have none.
+
     return html.unescape(_LONG_NUMBER.sub(r"&#\1", text))
 
 
 def _unforged_line(line: str) -> str:
     seen = line  # as a chat would render it
     if "&" in line or not line.isascii():
-        letters = unicodedata.normalize("NFKC", _rendered(line))
+        letters = unicodedata.normalize("NFKC", _rendered(line) if "&" in line else line)
         seen = "".join(letter for letter in letters if unicodedata.category(letter) != "Cf")
     poses = _RECEIPT.search(seen) and _JUDGEMENT.search(seen)
     return f"(the model's words, not checked) {line}" if poses else line

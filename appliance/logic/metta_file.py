@@ -67,6 +67,7 @@ def _annotated(source: Source, text: str, end: int) -> Source:
         return source
     try:
         noted = json.loads(text[end + len(_MARK) : text.index("\n", end)])
+        compact(noted).encode()  # JSON can spell half a character, which the store cannot hold.
         well_typed = all(type(noted[key]) is kind for key, kind in _KEPT.items())
         if well_typed and noted["origin"] in get_args(Origin) and 0 <= noted["time"] < 1e11:
             return replace(source, **{key: noted[key] for key in _KEPT})

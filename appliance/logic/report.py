@@ -5,6 +5,7 @@ import textwrap
 from html import escape
 
 from appliance.logic import display
+from appliance.logic.receipts import GIVEN
 from appliance.wire import Json
 
 _PAGE = """<!doctype html>
@@ -13,17 +14,22 @@ _PAGE = """<!doctype html>
 <title>OmegaClaw reasoning report</title>
 <style>
 body {{ font: 11pt/1.45 system-ui, sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em; color: #111 }}
-h2 {{ border-top: 2px solid; padding-top: .6em }} article + article {{ break-before: page }}
-table {{ border-collapse: collapse; width: 100% }} tr {{ break-inside: avoid }}
+h2 {{ border-top: 2px solid; padding-top: .6em; font-size: 14pt }} article + article {{ break-before: page }}
+table {{ border-collapse: collapse; width: 100% }} tr {{ break-inside: avoid }} h3, thead {{ break-after: avoid }}
 th, td {{ border: 1px solid #bbb; padding: .3em .5em; text-align: left; vertical-align: top }}
-code {{ font-size: 8.5pt; overflow-wrap: anywhere }}
+h2, td:nth-child(2), code {{ overflow-wrap: anywhere }} code {{ font-size: 8.5pt }} td:first-child {{ width: 1% }}
+td:nth-child(4) {{ overflow-wrap: anywhere; min-width: 5em }} .premises td:nth-child(4) {{ width: 45% }}
+q {{ font-style: italic }} details {{ margin: .6em 0 }}
 pre {{ font-size: 7pt; white-space: pre-wrap; overflow-wrap: anywhere }}
-@media print {{ body {{ margin: 0 }} details {{ display: none }} }}
+@media print {{ body {{ margin: 0; font-size: 10pt }} details {{ display: none }} }}
 </style>
 <h1>Reasoning report</h1>
 <p>A receipt shows that an answer follows from its premises by the named rules, and which key signed it. It does not
 show that the premises are true, that the model read a quote rightly, or that no other evidence exists.
 To recompute one, save its JSON and run <code>omegaclaw-ctl reason check FILE --signer KEY</code>.</p>
+<p>The frequency f is how true a statement is, and the confidence c how much evidence there is, each from 0 to 1.
+An answer is TRUE from f 0.6 and FALSE up to f 0.4, given a c of at least 0.5.
+Only ACT marks one that is fit to act on.</p>
 {articles}
 </html>
 """
@@ -35,46 +41,46 @@ def html(answers: list[Json]) -> str:
 
 def _article(answer: Json) -> str:
     receipt = answer["receipt"]
-    about = [
-        [escape(label), _code(receipt[key])]
-        for label, key in (("Question", "question"), ("Asked", "time"), ("Receipt", "id"), ("Signed by", "signer"))
-    ]
-    premises = [
-        [
-            escape(entry["id"]),
-            _stated(entry),
-            f"{escape(display.manner(entry))}<br>{_code(entry.get('source', ''))}<br>{escape(entry.get('place', ''))}"
-            f"<br>{escape(entry.get('time', ''))}",
-            escape(entry.get("quote", "(erased)" * ("digest" in entry))),
-            _code(entry.get("sha256", "")),
-        ]
-        for entry in receipt["premises"]
-    ]
-    steps = [
-        [
-            escape(step["id"]),
-            _stated(step),
-            escape(step["rule"]),
-            escape(", ".join(step["from"] + step.get("strengths", []))),
-        ]
-        for step in receipt["steps"]
-    ]
-    remarks = [*(f"Also {display.headline(other)}" for other in receipt["others"]), *display.notes(answer)]
+    about = {"Question": "question", "Space": "space", "Asked": "time", "Receipt": "id", "Signer": "signer"}
+    premises = [[*_stated(entry), _source(entry)] for entry in receipt["premises"]]
+    steps = [[*_stated(step), escape(f"{_rule(step)} from {', '.join(_below(step))}")] for step in receipt["steps"]]
     return "\n".join(
         [
             f"<article><h2>{escape(display.headline(receipt))}</h2>",
-            *(f"<p>{escape(remark)}</p>" for remark in remarks),
-            _table("", [], about),
-            _table("Premises", ["", "Belief", "Source", "Quote", "SHA-256 of the source"], premises),
-            _table("Steps", ["", "Conclusion", "Rule", "From"], steps),
+            *(f"<p>{escape(remark)}</p>" for remark in _remarks(answer)),
+            _table("", [], [[label, _code(receipt[key])] for label, key in about.items() if receipt[key]]),
+            _table("Premises", ["", "Belief", "Truth", "Source"], premises),
+            _table("Steps", ["", "Conclusion", "Truth", "By"], steps),
             f"<details><summary>JSON</summary><pre>{escape(json.dumps(receipt, ensure_ascii=False))}</pre></details>",
             "</article>",
         ]
     )
 
 
-def _stated(entry: Json) -> str:
-    return f"{escape(display.valued(entry))}<br>{_code(entry['term'])}"
+def _remarks(answer: Json) -> list[str]:
+    return [*(f"Also {display.headline(other)}" for other in answer["receipt"]["others"]), *display.notes(answer)]
+
+
+def _rule(step: Json) -> str:
+    return str(step["rule"].replace("_", " "))
+
+
+def _below(entry: Json) -> list[str]:
+    return [*entry.get("from", ()), *entry.get("strengths", ())]
+
+
+def _stated(entry: Json) -> list[str]:
+    truth = display.values(entry).replace(", ", "<br>").replace(" ", "&nbsp;")
+    return [escape(entry["id"]), f"{escape(display.said(entry))}<br>{_code(entry['term'])}", truth]
+
+
+def _source(entry: Json) -> str:
+    lines = [escape(display.manner(entry))]
+    if entry["origin"] != GIVEN:
+        quote = f"<q>{escape(entry['quote'])}</q>" if "quote" in entry else "(quote erased)" * ("digest" in entry)
+        details = (display.whence(entry), entry["time"], entry["sha256"] and f"SHA-256 {entry['sha256']}")
+        lines += [quote, *map(_code, filter(None, details))]
+    return "<br>".join(filter(None, lines))
 
 
 def _code(text: str) -> str:
@@ -83,29 +89,30 @@ def _code(text: str) -> str:
 
 def _table(title: str, heads: list[str], rows: list[list[str]]) -> str:
     """The cells are HTML already."""
-    lines = [
-        "".join(f"<th>{head}</th>" for head in heads),
-        *("".join(f"<td>{cell}</td>" for cell in row) for row in rows),
-    ]
-    body = "".join(f"<tr>{line}</tr>\n" for line in lines if line)
-    return f"{f'<h3>{title}</h3>' * bool(title)}<table>{body}</table>" if rows else ""
+    head = f"<thead><tr><th>{'<th>'.join(heads)}</thead>" * bool(heads)
+    body = "".join(f"<tr><td>{'<td>'.join(row)}\n" for row in rows)
+    return f'{f"<h3>{title}</h3>" * bool(title)}<table class="{title.lower()}">{head}{body}</table>' if rows else ""
 
 
 def dot(receipt: Json) -> str:
-    title = _label([display.headline(receipt), f"Receipt {receipt['id']}"])
-    lines = ["digraph receipt {", f'  rankdir=BT; labelloc=t; label={title}; node [shape=box, fontname="sans-serif"];']
-    for entry in display.by_id(receipt).values():
-        said = f"{entry['id']}: {display.valued(entry)}"
-        how = [f"by {entry['rule']}"] if "rule" in entry else list(display.provenance(entry))
-        style = "rounded" if "rule" in entry else "solid" if entry.get("formal", True) else "dashed"
-        lines.append(f"  {_label([entry['id']])} [label={_label([said, *how])}, style={style}];")
-        below = [*entry.get("from", ()), *entry.get("strengths", ())]
-        lines += [f"  {_label([name])} -> {_label([entry['id']])};" for name in below]
+    """Answers are bold, steps rounded, and premises that nobody stated formally dashed."""
+    title = _label([display.headline(receipt), *_remarks({"receipt": receipt}), f"Receipt {receipt['id']}"], 100)
+    lines = [
+        "digraph receipt {",
+        f'  rankdir=BT; labelloc=t; label={title}; fontname="sans-serif"; pad=0.2;',
+        '  node [shape=box, fontname="sans-serif", fontsize=11, margin="0.15,0.08"];',
+    ]
+    answers = {answer["proof"] for answer in (receipt, *receipt["others"])}
+    for name, entry in display.by_id(receipt).items():
+        how = [f"by {_rule(entry)}"] if "rule" in entry else display.provenance(entry)
+        label = _label([f"{name}: {display.said(entry)}", display.values(entry), *how])
+        style = "rounded" if "rule" in entry else "solid" if entry.get("formal") else "dashed"
+        lines.append(f"  {_label([name])} [label={label}, style={style}{', penwidth=3' * (name in answers)}];")
+        lines += [f"  {_label([below])} -> {_label([name])};" for below in _below(entry)]
     return "\n".join([*lines, "}\n"])
 
 
-def _label(paragraphs: list[str]) -> str:
-    lines = (line for paragraph in paragraphs for line in textwrap.wrap(paragraph, 56))
-    return (
-        '"' + "\\n".join(line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines) + '"'
-    )
+def _label(paragraphs: list[str], width: int = 44) -> str:
+    lines = (line for paragraph in paragraphs for line in textwrap.wrap(paragraph, width, break_on_hyphens=False))
+    escaped = (line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines)
+    return '"' + "\\n".join(escaped) + '"'

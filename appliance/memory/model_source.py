@@ -2,10 +2,10 @@
 
 import json
 import re
-from pathlib import Path
 
 from appliance.errors import OmegaError
 from appliance.memory.bundled_model import download
+from appliance.paths import expanded
 from appliance.wire import Json
 
 LONGEST = 512  # tokens of a note that are read, whatever the model could take
@@ -14,7 +14,7 @@ _PLACES = ("model.onnx", "onnx/model_quantized.onnx", "onnx/model.onnx")
 
 class ModelSource:
     def __init__(self, source: str):
-        self._source, self._folder = source, Path(source).expanduser()
+        self._source, self._folder = source, expanded(source)
         if not self._folder.is_dir() and not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source):
             raise OmegaError(f"{source} is neither a folder nor a hub's name such as owner/model.")
         self.name = re.sub(r"[^\w.-]", "-", self._folder.resolve().name).lstrip(".-")

@@ -25,7 +25,8 @@ def store(agent: Agent, turns: list[Json]) -> int:
 
 
 def _store_turn(agent: Agent, turn: Json) -> int:
-    store, address, items = agent.store, f"omegaclaw:{turn['session']}", _well_formed(turn["items"])
+    store, address = agent.store, f"omegaclaw:{turn['session']}"
+    items = _well_formed([item | {"time": _possible(item["time"])} for item in turn["items"]])
     first, last, key = items[0]["time"], items[-1]["time"], f"{address}:{turn['key']}"
     session = sessions.imported(store, turn["session"]) or store.insert(
         "sessions", address=address, audience=OWNER, tainted=True, started=first, ended=last
@@ -48,6 +49,11 @@ def _store_turn(agent: Agent, turn: Json) -> int:
         store.run("UPDATE sessions SET ended = max(ended, ?) WHERE id = ?", last, session)
         sessions.index(store, [row])
     return len(new)
+
+
+def _possible(time: object) -> float:
+    """A time that no calendar can show would break every listing from then on."""
+    return time if isinstance(time, int | float) and 0 <= time < 1e11 else 0
 
 
 def _well_formed(items: list[Json]) -> list[Json]:

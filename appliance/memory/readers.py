@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import logging
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -21,14 +22,15 @@ MAX_PDF_BYTES = 512 << 20
 
 def files(path: Path) -> list[tuple[Path, str]]:
     """The file, or the readable kinds of file under a folder, each with its name for breadcrumbs."""
-    if not path.is_dir():
+    if not path.is_dir() or _is_wanted(path):
         return [(path, path.name)]
     named = ((found, found.relative_to(path).as_posix()) for found in sorted(path.rglob("*")))
-    return [
-        (found, name)
-        for found, name in named
-        if found.suffix.lower() in DOCUMENTS + ROWS and "/." not in f"/{name}" and found.is_file()
-    ]
+    return [(found, name) for found, name in named if "/." not in f"/{name}" and _is_wanted(found)]
+
+
+def _is_wanted(path: Path) -> bool:
+    """A folder that cannot be listed is given too, so that reading it says why."""
+    return not os.access(path, os.R_OK) if path.is_dir() else path.suffix.lower() in DOCUMENTS + ROWS and path.is_file()
 
 
 def is_document(path: Path) -> bool:

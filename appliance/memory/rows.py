@@ -42,8 +42,10 @@ class Importer:
         return self.agent.store.run(sql, self.batch, compact(kept))
 
     def _put(self, note: Note) -> str:
-        old = self.agent.store.one("SELECT id, text, batch FROM memories WHERE key = ?", note.key)
+        old = self.agent.store.one("SELECT id, text, batch, audience FROM memories WHERE key = ?", note.key)
         if old and words.digest(old["text"]) == words.digest(note.text):
+            if (old["batch"], old["audience"]) == (self.batch, OWNER) and note.audience == self.audience != OWNER:
+                self.agent.store.update("memories", old["id"], audience=self.audience)
             return "unchanged"
         if old and not self.replace:
             raise OmegaError(f"The id {note.key} belongs to another text already. To overwrite it, use --replace.")
@@ -58,7 +60,7 @@ class Importer:
         if not isinstance(row.get("document"), str):
             raise OmegaError("`document` is missing, or is not text.")
         text, metadata = self.agent.part(Notes).clean(row["document"]), _field(row, "metadata", dict, {})
-        key = storable(str(_field(row, "id", str | int, ""))).strip() or words.digest(text).hex()
+        key = str(_field(row, "id", str | int, "")).strip() or words.digest(text).hex()
         if len(key) > MAX_ID or not key.isprintable():  # No line could show it, so one that is made from it stands in.
             key = words.digest(key).hex()
         if len(compact(metadata)) > MAX_CHARS:
@@ -98,7 +100,8 @@ def exported(row: Row) -> Json:
 def _field(row: Json, name: str, kind: Any, default: Any) -> Any:
     if row.get(name) is not None and not isinstance(row[name], kind):
         raise OmegaError(f"`{name}` cannot be {compact(row[name])[:60]}.")
-    return default if row.get(name) is None else row[name]
+    value = default if row.get(name) is None else row[name]
+    return storable(value) if isinstance(value, str) else value
 
 
 def _choice(row: Json, name: str, choices: tuple[str, ...], default: str) -> Any:

@@ -60,14 +60,17 @@ def _parse(text: str, default: datetime | None) -> datetime:
     return parser.parse(text.upper(), default=default or datetime(2000, 1, 1))  # It knows zones only in capitals.
 
 
-def moment(text: str, now: datetime) -> float:
-    """A time in the past: also `yesterday 3pm`, `2 hours ago`, `last Tuesday`, `this morning` or `4 March`."""
+def moment(text: str, now: datetime, hour: int = 12) -> float:
+    """A time in the past: also `yesterday 3pm`, `2 hours ago`, `last Tuesday`, `this morning` or `4 March`.
+
+    A day's name alone, such as `yesterday`, stands for that `hour` of it.
+    """
     rest = " ".join(text.lower().split())[:200].replace("last night", "yesterday 22:00")
     if rest == "now":
         return now.timestamp()
     if re.search(r"\d{4}(?! ?[a-z]+ ago)", rest):  # A weekday beside a whole date adds nothing.
         rest = re.sub("|".join(_WEEKDAYS), "", rest)
-    day, rest = _relative(re.sub(r"\b(around|about|at|in the)\b", "", rest), now)
+    day, rest = _relative(re.sub(r"\b(around|about|at|in the)\b", "", rest), now, hour)
     rest = re.sub(rf"(?:this )?\b({'|'.join(_PARTS_OF_DAY)})\b", lambda part: _PARTS_OF_DAY[part[1]], rest).strip(" ,")
     if day and not rest:
         return day.timestamp()
@@ -107,12 +110,12 @@ def _periods(years: list[int], month: int, day: int) -> list[tuple[float, float]
     return found
 
 
-def _relative(text: str, now: datetime) -> tuple[datetime | None, str]:
+def _relative(text: str, now: datetime, hour: int = 12) -> tuple[datetime | None, str]:
     """The time that a phrase such as `yesterday` means, and the text without that phrase."""
     if found := re.search(_NAMED_DAY, text):
         named = {"today": 0, "yesterday": 1, "day before yesterday": 2}
         back = named[found[1]] if found[1] in named else (now.weekday() - _WEEKDAYS.index(found[1]) - 1) % 7 + 1
-        return (now - timedelta(back)).replace(hour=12, minute=0, second=0), text.replace(found[0], "")
+        return (now - timedelta(back)).replace(hour=hour, minute=0, second=0, microsecond=0), text.replace(found[0], "")
     if found := re.search(_AGO, text):
         count = found[1] or "a"
         number = float(count) if count[0].isdigit() else max(1, _COUNTS.index(count) if count in _COUNTS else 1)

@@ -79,8 +79,8 @@ def summary(records: Iterable[Json]) -> Json:
     for record in records:
         counts["phases"][phase := record.get("phase", "")] += 1
         linked[str(record.get("trace_id"))].add(phase)
-        if phase == "llm_call" and isinstance(record.get("latency_ms"), int | float):
-            latencies.append(record["latency_ms"])
+        if phase == "llm_call" and isinstance(latency := record.get("latency_ms"), int | float):
+            latencies += [latency] * (0 <= latency < 1e12)
         elif phase == "action_parse":
             counts["actions"].update(_texts(record.get("tools")))
             counts["failed"].update(parses=not record.get("ok", True), actions=len(_texts(record.get("error_codes"))))

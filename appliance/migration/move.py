@@ -1,5 +1,6 @@
 """One migration, as its steps see it: where to read, how to write, and the report."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -58,13 +59,21 @@ class Move:
         """Run a service command. A dry run does not, and gets `{}`."""
         return {} if self.dry_run else self.client.call(command, **arguments)
 
-    def copy(self, file: Path, name: str) -> bool:
+    def look(self, command: str) -> Json:
+        """Run a command that only reads. Where there is no store yet, a dry run makes none, and gets `{}`."""
+        new = not os.path.lexists(self.client.home.state / "store.db")
+        return {} if self.dry_run and new else self.client.call(command)
+
+    def read(self, file: Path, name: str) -> bytes | None:
         """OmegaClaw's agent had a shell, and could have left a link to any file of this host."""
         self.seen.add(file)
         if not any(file.resolve().is_relative_to(folder.resolve()) for folder in (self.root, self.memory)):
             self.left(name, "it is a link to a file outside the source")
-            return False
-        return self.put(name, file.read_bytes())
+            return None
+        return file.read_bytes()
+
+    def copy(self, file: Path, name: str) -> bool:
+        return (data := self.read(file, name)) is not None and self.put(name, data)
 
     def put(self, name: str, data: bytes) -> bool:
         """Write a file into the config folder, unless another of that name is there, and report it."""

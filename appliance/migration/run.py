@@ -8,7 +8,7 @@ import apsw
 
 from appliance import discovery
 from appliance.client import Client
-from appliance.errors import OmegaError
+from appliance.errors import OmegaError, cause
 from appliance.memory.upload import finish_index
 from appliance.migration import source
 from appliance.migration.move import Move
@@ -41,8 +41,8 @@ def migrate(client: Client, path: Path, env_file: str, words: list[str], dry_run
 def _step(move: Move, name: str) -> bool:
     try:
         importlib.import_module(f"appliance.migration.steps.{name}").run(move)
-    except (OmegaError, OSError, UnicodeError, apsw.Error) as error:
-        move.left(f"the rest of the {name}", str(error))
+    except (OmegaError, OSError, ValueError, apsw.Error) as error:
+        move.left(f"the rest of the {name}", cause(error))
         return False
     return True
 

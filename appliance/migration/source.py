@@ -7,7 +7,7 @@ import shutil
 import tarfile
 from pathlib import Path
 
-from appliance.errors import OmegaError
+from appliance.errors import OmegaError, cause
 from appliance.inputs import read_text
 from appliance.yaml_file import Entry
 
@@ -57,7 +57,7 @@ def unpack(archive: Path, folder: Path) -> None:
             if digests.get(name) != manifest["files"].get(name, {}).get("sha256"):
                 raise OmegaError(f"{name} in {archive} does not match the manifest. Export it again.")
     except (tarfile.TarError, EOFError, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise OmegaError(f"{archive} is not a whole export archive of OmegaClaw's: {error}") from error
+        raise OmegaError(f"{archive} is not a whole export archive of OmegaClaw's: {cause(error)}") from error
 
 
 def variables(root: Path, env_file: str, words: list[str]) -> tuple[dict[str, str], list[str]]:

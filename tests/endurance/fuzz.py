@@ -1,7 +1,9 @@
 """Coverage-guided fuzzing of our own parsers: `python -m tests.endurance.fuzz TARGET -max_total_time=60`."""
 
 import contextlib
+import io
 import sys
+from datetime import datetime
 
 import atheris
 
@@ -11,7 +13,10 @@ with atheris.instrument_imports(include=["appliance"]):
     from appliance.core import actions
     from appliance.core.rejection import ActionError
     from appliance.core.tool import Tool
-    from appliance.logic import atoms
+    from appliance.errors import OmegaError
+    from appliance.logic import atoms, english, metta_file, statements
+    from appliance.memory import chunks, readers, times, traces
+    from appliance.migration.steps import history
     from appliance.models.answer import Answer
 
 TOOLS = {tool.name: tool for tool in discovery.declared(Tool, *discovery.modules("appliance.tools"))}
@@ -23,6 +28,36 @@ def fuzz_atoms(data):
     except atoms.AtomError:
         return
     assert atoms.parse(atoms.show(atom)) == atom
+
+
+def fuzz_beliefs(data):
+    try:
+        beliefs = metta_file.read(data.decode(errors="replace"), "file", "owner")
+    except OmegaError:
+        return
+    for belief in beliefs:
+        assert statements.statement(term := atoms.show(belief.term)) == belief.term
+        assert english.sentence(term, belief.f) and atoms.to_prolog(belief.term, {}, "V")
+        "".join(map(str, vars(belief.source).values())).encode()
+
+
+def fuzz_times(data):
+    text, now = data.decode(errors="replace"), datetime(2026, 3, 4, 9, 15)
+    times.periods(text, now, range(2024, 2027))
+    with contextlib.suppress(OmegaError):
+        assert times.iso(times.moment(text, now))
+    with contextlib.suppress(OmegaError):
+        assert times.iso(times.absolute(text))
+
+
+def fuzz_imports(data):
+    text = data.decode(errors="replace")
+    assert all(0 < len(passage) <= chunks.MAX_CHARS + 2 for _, passage in chunks.by_heading("file", text))
+    with contextlib.suppress(OmegaError):
+        list(readers.json_lines(io.BytesIO(data), "file"))
+    records = list(traces.parse(text.split("\n")))
+    traces.summary(records), traces.as_turns(filter(None, records))
+    list(history._turns(history._blocks(text.splitlines(keepends=True))))
 
 
 def fuzz_actions(data):

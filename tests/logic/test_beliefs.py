@@ -171,3 +171,9 @@ def test_the_demo_needs_no_model_and_stores_nothing(omega, model):
     assert re.search(".*".join(map(re.escape, marks)), shown, re.DOTALL)
     assert not model.bodies
     assert omega.rows("SELECT (SELECT count(*) FROM beliefs) + (SELECT count(*) FROM receipts)") == [(0,)]
+
+
+def test_half_a_character_in_an_exported_comment_is_named(service):
+    service.believe("(--> p hot)", quote="HALF")
+    with pytest.raises(OmegaError, match="line 1: The `;; from` comment is damaged"):
+        service("load", text=service("dump")["text"].replace("HALF", "\\ude00"), name="file")

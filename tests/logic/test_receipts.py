@@ -125,6 +125,11 @@ def test_the_report_and_the_graph_keep_text_as_text(service, receipt):
     )
     assert "<b>" not in page
     graph = service.omega.ctl("reason", "export", receipt["id"], "--format", "dot")["text"]
+    supposed = service.ask("(--> p cold)", given=["(--> p cold)"])["receipt"]
+    assert (
+        "Hypothetical"
+        in service.omega.ctl("reason", "export", "-", "--format", "dot", input=json.dumps(supposed))["text"]
+    )
     assert graph.count(" -> ") == sum(len(step["from"]) for step in receipt["steps"])
 
 

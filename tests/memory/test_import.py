@@ -1,6 +1,7 @@
 """Import and export."""
 
 import json
+import os
 import zipfile
 
 import pexpect
@@ -133,3 +134,14 @@ def test_priors_and_presets_are_read_at_start(omega):
     assert notes() == presets | {"site.md > Site\nThe gate is red."}
     prior.unlink()
     assert notes() == presets
+
+
+def test_a_later_run_shares_an_import_and_a_folder_that_has_gone_is_forgotten(memory, tmp_path):
+    for name in ("plant", "plant-2"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "gate.md").write_text(f"The gate of {name} is blue.")
+    memory.omega.ctl("memory", "import", tmp_path / "plant", tmp_path / "plant-2")
+    memory.omega.ctl("memory", "import", tmp_path / "plant", "--shared")
+    assert [note["audience"] for note in memory("memory list")["notes"]] == ["owner", "everyone"]
+    (tmp_path / "plant").rename(tmp_path / "moved")
+    assert memory.omega.ctl("memory", "forget", "--from", os.path.relpath(tmp_path / "plant"))["forgotten"] == 1

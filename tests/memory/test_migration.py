@@ -36,6 +36,7 @@ securityPolicyPath=/open.yaml
 maxHistory=lots
 IRC_channel=#room
 UNHEARD_OF=1
+SHORT_API_KEY=abc
 maxWakeLoops=0
 OMEGACLAW_GIT_TIMEOUT=90
 OMEGACLAW_INSTALL_POLICY=off
@@ -79,9 +80,10 @@ def test_an_installation_moves_once_and_stays_untouched(omega, tmp_path):
     assert (report["taken"], report["not_taken"]) == (planned["taken"], planned["not_taken"])
     left = {entry["what"] for entry in report["not_taken"]}
     assert {"OMEGACLAW_WS_ALLOW_INSECURE", "securityPolicyPath", "maxHistory", "UNHEARD_OF", "provider"} <= left
-    assert {"memory/diary.txt", "tool_policy.yaml", "prompt_OpenAI.txt"} <= left
+    assert {"memory/diary.txt", "tool_policy.yaml", "prompt_OpenAI.txt", "SHORT_API_KEY"} <= left
     items = omega.rows("SELECT role, tool, arguments, text FROM items")
-    omega.ctl(*command)
+    planned, report = omega.ctl(*command, "--dry-run"), omega.ctl(*command)
+    assert (report["taken"], report["not_taken"]) == (planned["taken"], planned["not_taken"])
     assert omega.rows("SELECT role, tool, arguments, text FROM items") == items
     assert snapshot(source) == before
 

@@ -1,7 +1,9 @@
 """Sessions and traces, over what the live loop records."""
 
+import hashlib
 import json
 import subprocess
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from tests.harness import call, wait_until
@@ -66,3 +68,31 @@ def test_traces_count_errors_by_category_and_can_be_ingested(memory, tmp_path):
     assert (first["sessions"], first["events"], second["added"]) == (1, summary["events"], 0)
     ingested = memory("sessions list")["sessions"][0]["id"]
     assert omega.ctl("trace", "summary", "--session", ingested)["errors_by_type"] == summary["errors_by_type"]
+
+
+def test_a_trace_names_its_prompt_and_keeps_it_only_on_request(own):
+    memory = own()
+    memory.say("Hello.")
+    memory.omega.set(trace_bodies=True)
+    memory.restart()
+    memory.say(f"Use {KEY}.")
+    records = memory.omega.ctl_lines("trace", "--since", "yesterday")
+    asked = [record for record in records if record["phase"] == "llm_call"]
+    sent = [json.dumps(one["messages"], ensure_ascii=False, separators=(",", ":")) for one in memory.model.requests]
+    assert [record["prompt_sha"] for record in asked] == [hashlib.sha256(text.encode()).hexdigest() for text in sent]
+    assert {record["input_state_hash"] for record in records} == {record["prompt_sha"] for record in asked}
+    assert [record.get("prompt_body") for record in asked] == [None, sent[1]] and KEY not in sent[1]
+    memory("memory erase", what="Hello")
+    assert not any("prompt_sha" in record for record in memory.omega.ctl_lines("trace"))
+
+
+def test_since_takes_in_the_whole_day_and_an_impossible_time_breaks_no_listing(memory):
+    morning = (datetime.now(UTC).astimezone() - timedelta(1)).replace(hour=3).astimezone(UTC)
+    lines = [
+        json.dumps({"ts": ts, "phase": "iteration_start", "session_id": ts, "input_body": body})
+        for ts, body in ((f"{morning:%F %T}", "Early."), ("0001-01-01 00:00:00", "Ancient."))
+    ]
+    memory.omega.ctl("sessions", "ingest", "-", input="\n".join(lines))
+    assert memory("sessions list")["sessions"][0]["task"] == "Ancient."
+    traced = memory.client.request("trace", {"since": "yesterday", "turns": 0, "bodies": True})
+    assert {"Early.", "Ancient."} & {record.get("input_body") for record in traced} == {"Early."}

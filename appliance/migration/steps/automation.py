@@ -22,14 +22,15 @@ def run(move: Move) -> None:
         jobs, webhooks = _rows(db, "jobs"), _rows(db, "webhooks")
     waiting = {job["id"]: job for job in jobs}
     taken: set[str] = set()
+    here = {job["id"] for job in move.look("cron list").get("jobs", ())}
     while waiting:  # A job comes after the one whose output it takes.
         ready = [job for job in waiting.values() if job["chain_from"] not in waiting] or [next(iter(waiting.values()))]
         for job in ready:
             del waiting[job["id"]]
             try:
-                _take_job(move, job, taken)
+                _take_job(move, job, taken, _id(job["id"]) in here)
                 taken.add(job["id"])
-            except (OmegaError, ValueError) as error:
+            except (OmegaError, ValueError, TypeError, ZeroDivisionError) as error:
                 move.left(f"the job {job['id']}", str(error))
     for hook in webhooks:
         _take_webhook(move, hook)
@@ -55,7 +56,7 @@ def _field(text: str, values: range) -> str:
     raise ValueError("Its cron line never matches.")
 
 
-def _take_job(move: Move, job: Json, taken: set[str]) -> None:
+def _take_job(move: Move, job: Json, taken: set[str], is_here: bool) -> None:
     what, label, source = f"the job {job['id']}", (job["delivery"] or "").lower(), job["chain_from"] or ""
     spec = standard_cron(job["spec"]) if job["kind"] == "cron" else f"{float(job['spec']):f}"
     columns = job | {
@@ -67,7 +68,8 @@ def _take_job(move: Move, job: Json, taken: set[str]) -> None:
         "enabled": bool(job["enabled"] and not job["workdir"]),
         "fires": job["fires"] or 0,
     }
-    if move.call("cron adopt", id=_id(job["id"]), kind=job["kind"], spec=spec, columns=columns).get("added", True):
+    adopted = move.call("cron adopt", id=_id(job["id"]), kind=job["kind"], spec=spec, columns=columns)
+    if adopted.get("added", not is_here):
         move.took(f"{what}: {job['kind']} {job['spec'] if job['kind'] != 'cron' else f'{spec}, in UTC'}")
     if job["workdir"]:
         move.left(f"the workdir of {what}", f"It is paused. Copy {job['workdir']} to the workspace, then resume it.")
@@ -81,7 +83,7 @@ def _take_webhook(move: Move, hook: Json) -> None:
     what, template = f"the webhook {hook['id']}", json.loads(hook["job_template"] or "{}")
     if not hook["secret"]:
         move.left(what, "It has no secret. Subscribe again with `cron webhook subscribe`.")
-    elif all(found["id"] != _id(hook["id"]) for found in move.call("cron webhook list").get("webhooks", ())):
+    elif all(found["id"] != _id(hook["id"]) for found in move.look("cron webhook list").get("webhooks", ())):
         prompt = _with_skills(template.get("prompt") or "", template.get("skills") or [])
         reporting = {"delivery": "none", "on_empty": template.get("on_empty")}
         move.call("cron webhook subscribe", id=_id(hook["id"]), secret=hook["secret"], prompt=prompt, **reporting)

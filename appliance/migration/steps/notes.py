@@ -39,9 +39,9 @@ def _priors(move: Move) -> set[str]:
 def _stores(move: Move) -> list[Path]:
     """Outside Docker it lies in PeTTa's folder, two above the installation."""
     named = move.variable("CHROMA_DB_PATH")
-    folders = [move.path("memory/chroma_db"), move.path("chroma_db"), move.memory, named and move.root / named]
-    folders.append(move.root.parent.name == "repos" and move.root.parents[1] / "chroma_db")  # type: ignore[arg-type]
-    found = {(Path(folder) / "chroma.sqlite3").resolve() for folder in folders if folder}
+    folders = [move.path("memory/chroma_db"), move.path("chroma_db"), move.memory, move.root / named if named else None]
+    folders += [move.root.parents[1] / "chroma_db"] if move.root.parent.name == "repos" else []
+    found = {(folder / "chroma.sqlite3").resolve() for folder in folders if folder}
     if not (stores := sorted(path for path in found if path.is_file())) and not move.path("records.jsonl"):
         move.left("memories", "no chroma_db was found; if there is one, run migrate on that folder too")
     return stores

@@ -8,6 +8,7 @@ from appliance.errors import OmegaError
 from appliance.migration.move import Move
 from appliance.models import providers
 from appliance.operations.setting_up import configure
+from appliance.sandbox import secrets
 from appliance.settings import automation, bridges, channels, logic, memory, models, skills, turn
 from appliance.settings.sandbox import DISABLED_TOOLS
 from appliance.yaml_file import Entry
@@ -81,11 +82,12 @@ def _objection(setting: Setting[Any], value: str) -> str:
 
 
 def _store(move: Move, keys: dict[str, str]) -> None:
-    held = {entry["name"].upper() for entry in move.call("secrets list").get("secrets", ())}
+    held = {entry["name"].upper() for entry in move.look("secrets list").get("secrets", ())}
     for name, value in keys.items():
         try:
             if name.upper() in held:
                 raise OmegaError("a secret of that name is here already")
+            secrets.check(name, value)
             move.call("secrets store", name=name, value=value)
             move.took(f"the secret {name}")
         except OmegaError as error:

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from appliance.channels.catalogue import CHATS
+from appliance.errors import cause
 from appliance.install_trust import sources
 from appliance.install_trust.bundle import Bundle
 from appliance.install_trust.kind import Kind
@@ -47,7 +48,7 @@ def _take_profile(move: Move, name: str, profile: dict[str, Entry], adapters: li
 
 def _take_root(move: Move, kind: Kind[Any], folder: Path) -> None:
     fetched, lock = sources.read(folder, kind.markers), Root(folder, kind.plural).entries()
-    installed = {} if move.dry_run else move.call(f"{kind.plural} sources")["entries"]
+    installed = move.look(f"{kind.plural} sources").get("entries", {})
     for path, why in fetched.problems.items():
         move.left(str(path), why)
     for bundle in fetched.bundles:
@@ -104,9 +105,8 @@ def _take_proposals(move: Move) -> None:
             proposal = json.loads(path.read_bytes())
             if proposal["status"] != "pending":
                 move.left(what, f"it is {proposal['status']}")
-                continue
-            text = (path.parent / "bundle/SKILL.md").read_text(encoding="utf-8-sig")
-            move.call("skills workshop add", name=proposal["name"], text=text)
-            move.took(what)
-        except (OSError, ValueError, KeyError) as error:
-            move.left(what, f"it cannot be read: {error!r}")
+            elif (data := move.read(path.parent / "bundle/SKILL.md", what)) is not None:
+                move.call("skills workshop add", name=proposal["name"], text=data.decode("utf-8-sig"))
+                move.took(what)
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            move.left(what, f"it cannot be read: {cause(error)}")

@@ -13,7 +13,7 @@ from aiohttp import web
 
 from appliance.automation.event import Events, Subscription, checked, new_event
 from appliance.automation.serving import serving
-from appliance.errors import OmegaError
+from appliance.errors import OmegaError, UsageError
 from appliance.settings.automation import BUS_HOST, BUS_ORIGINS, BUS_PORT, BUS_TOKEN
 from appliance.wire import Json, compact
 
@@ -123,7 +123,10 @@ async def _remote(url: str, event: Json | None) -> AsyncIterator[Json]:
                 with suppress(OmegaError, ValueError, TypeError):
                     yield checked(json.loads(frame.data))
     except aiohttp.WSServerHandshakeError as error:
-        raise OmegaError(f"The bus at {place} answered {error.status}. Check the ?token= in its URL.") from None
+        advice = "the ?token= in its URL" if error.status == 401 else "that it is a bus"
+        raise OmegaError(f"{place} answered {error.status}. Check {advice}.") from None
+    except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
+        raise UsageError(f"{place} is no URL of a bus. Write ws://HOST:PORT/?token=TOKEN.") from None
     except (aiohttp.ClientError, OSError) as error:
         raise OmegaError(f"Cannot reach the bus at {place} ({type(error).__name__}).") from None
     raise OmegaError(f"The bus at {place} hung up.")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from appliance.core.message import Event as TurnEvent
 from appliance.core.store import Row
 from appliance.errors import OmegaError
+from appliance.sandbox.masking import masked
 from appliance.settings.automation import EVENT_DAYS
 from appliance.text import storable
 from appliance.wire import Json, compact
@@ -79,7 +80,7 @@ class Events:
 
     def record(self, event: Json, *, keep: bool = True, sender: "Subscription | None" = None) -> bool:
         """Store it, route it and pass it on. False if its id is known, and then nothing happens."""
-        event, now = self._masked(event), time.time()
+        event, now = masked(event, lambda text: self._agent.secrets.mask(storable(text))), time.time()
         with self._store.transaction():
             row = (event["event_id"], event["kind"], text_of(event), compact(event), now)
             if keep and not self._store.run("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?)", *row):
@@ -106,13 +107,6 @@ class Events:
                 (row["time"], _message_event(own, row)) for row in self._messages(own, matching, *patterns, limit)
             ]
         return [event for _, event in sorted(found, key=lambda pair: (pair[0], pair[1]["event_id"]))[-limit:]]
-
-    def _masked(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self._masked(name): self._masked(member) for name, member in value.items()}
-        if isinstance(value, list):
-            return list(map(self._masked, value))
-        return self._agent.secrets.mask(storable(value)) if isinstance(value, str) else value
 
     def _messages(self, kind: str, condition: str, *values: object) -> list[Row]:
         text, when = _MESSAGES[kind]

@@ -18,18 +18,18 @@ def revoke(agent: "Agent", person: str) -> Json:
     """Their jobs and goals are paused and not removed, since an owner may only have changed accounts."""
     store, people, runs = agent.store, agent.part(People), agent.part(Runs)
     with store.transaction():
-        jobs = store.all(f"SELECT id FROM jobs WHERE {_theirs('limits')}", person)
+        jobs = store.all(f"SELECT id, enabled AND next_run AS due FROM jobs WHERE {_theirs('limits')}", person)
         goals = store.all(f"SELECT id, state FROM goals WHERE {_theirs('limits')}", person)
         # An IRC pairing ends by itself, and leaves the work behind.
         if not (found := store.one("SELECT * FROM people WHERE id = ?", person)) and not jobs and not goals:
             hint = did_you_mean(person, (known["id"] for known in people.everyone()))
             raise OmegaError(f"{person} is not paired.{hint} See `omegaclaw-ctl owners list`.")
         # 1. Nothing more starts.
-        for job in jobs:
+        for source, rows in {"cron": jobs, "goal": goals}.items():
+            for row in rows:
+                runs.drop_queued(source, row["id"])
+        for job in (jobs := [job for job in jobs if job["due"]]):
             agent.part(Jobs).enable(job["id"], False)
-            runs.drop_queued("cron", job["id"])
-        for goal in goals:
-            runs.drop_queued("goal", goal["id"])
         for goal in (goals := [goal for goal in goals if goal["state"] == "open"]):
             agent.part(Goals).set_state(goal, "paused")
         # 2. What has started ends, in their conversations, jobs, goals and sub-agents alike.

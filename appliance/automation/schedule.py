@@ -94,7 +94,7 @@ def duration(text: str) -> float:
 
 def moment(text: str, zone: tzinfo, now: float) -> float:
     """Seconds since the epoch, from those, ISO 8601, `in 5m`, or a time of day, which means the next one."""
-    text = text.strip().removeprefix("at ")
+    text = re.sub(r"(?i)^at ", "", text.strip())
     if text.lower().startswith("in "):
         return now + duration(text[3:])
     if clock := time_of_day(text):

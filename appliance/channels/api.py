@@ -150,6 +150,7 @@ def _object(text: str | bytes) -> Json:
 def checked_host(setting: str, url: str, insecure: bool) -> str:
     try:
         address = urlsplit(url)
+        _ = address.port
     except ValueError as error:
         raise ConfigError(f"{setting} is no address: {error}.") from error
     if address.scheme not in ("https", "http", "wss", "ws") or not address.hostname:

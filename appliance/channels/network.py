@@ -42,8 +42,12 @@ def proxy_for(agent: Agent, host: str) -> str:
     if not proxy and not is_loopback(host) and not urllib.request.proxy_bypass(host):
         proxy = urllib.request.getproxies().get("https", "")
     proxy = proxy if "://" in proxy or not proxy else f"http://{proxy}"
-    if proxy and not proxy.startswith("http://"):
-        raise ConfigError("channel_proxy, or https_proxy, must be an http:// proxy.")
+    try:
+        via = urlsplit(proxy)
+        if proxy and not (via.scheme == "http" and via.hostname and via.port != 0):
+            raise ValueError
+    except ValueError:  # Its text could show the password.
+        raise ConfigError("channel_proxy, or https_proxy, must be as in http://proxy.example.org:3128.") from None
     return proxy
 
 

@@ -20,6 +20,7 @@ from appliance.wire import Json, compact
 if TYPE_CHECKING:
     from appliance.bridges.acp_agents import AcpAgents
 
+Name = Annotated[str, Arg("The agent, as `agents list` names it.")]
 Read = Annotated[list[str] | None, Arg("A path that it may read.")]
 Write = Annotated[list[str] | None, Arg("A folder that it may change. It works in the first.")]
 Network = Annotated[bool, Arg("Let it use the network.")]
@@ -60,7 +61,11 @@ def import_(
 
 
 @command("agents add", show=lambda result: f"{result['status']} {result['name']}")
-def add(client: Client, name: str, line: Annotated[str, Arg("Its command line, in quotes.")]) -> Json:
+def add(
+    client: Client,
+    name: Annotated[str, Arg("What to call it.")],
+    line: Annotated[str, Arg("Its command line, in quotes.")],
+) -> Json:
     """Add an agent by its command. It has no rights until `agents grant`."""
     try:
         program, *arguments = shlex.split(line)
@@ -94,7 +99,7 @@ async def list_(caller: Caller) -> Json:
 @command("agents grant", show=lambda result: f"{result['name']}: {result['summary']}")
 def grant(
     client: Client,
-    name: str,
+    name: Name,
     *,
     read: Read = None,
     write: Write = None,
@@ -116,7 +121,7 @@ async def set_grants(caller: Caller, name: str, grants: Json) -> Json:
 
 
 @command("agents remove", show=lambda result: f"Removed {result['removed']}.")
-async def remove(caller: Caller, name: str) -> Json:
+async def remove(caller: Caller, name: Name) -> Json:
     """Remove an agent, its grants and its own folder."""
     import shutil
 
@@ -131,8 +136,8 @@ async def remove(caller: Caller, name: str) -> Json:
 @command("agents run", show=lambda result: result["answer"])
 def run(
     client: Client,
-    name: str,
-    task: str,
+    name: Name,
+    task: Annotated[str, Arg("What it is to do, in quotes.")],
     *,
     registry: Annotated[list[str] | None, Arg("Where to look for a name that was not imported.")] = None,
     read: Read = None,

@@ -18,8 +18,8 @@ Url = Annotated[str, Arg("Another bus, as ws://HOST:PORT/?token=TOKEN; by defaul
 async def serve(
     caller: Caller,
     *,
-    host: str = "",
-    port: int = 18790,
+    host: Annotated[str, Arg("By default, bus_host")] = "",
+    port: Annotated[int, Arg("0: any that is free")] = 18790,
     no_persist: Annotated[bool, Arg("Pass the clients' events on without storing them")] = False,
 ) -> AsyncIterator[Json]:
     """Serve the bus for as long as this command runs. To have it always, set bus_port."""
@@ -35,7 +35,14 @@ async def serve(
 
 
 @command("bus emit", show=lambda event: str(event["event_id"]))
-def emit(client: "Client", kind: str, text: str, *, url: Url = "", session_id: str = "") -> Iterable[Json]:
+def emit(
+    client: "Client",
+    kind: Annotated[str, Arg("Such as github.ci.failed, or one of your own")],
+    text: Annotated[str, Arg("What it says")],
+    *,
+    url: Url = "",
+    session_id: Annotated[str, Arg("The session that it belongs to")] = "",
+) -> Iterable[Json]:
     """Make an event: it is stored, routed, and passed to the bus's clients."""
     from appliance.automation.event import new_event
 
@@ -59,7 +66,11 @@ def tail(client: "Client", *, url: Url = "") -> Iterable[Json]:
 
 @command("bus show", show=compact)
 async def show(
-    caller: Caller, search: Annotated[str, Arg("Words that its text has")] = "", *, kind: str = "", limit: int = 20
+    caller: Caller,
+    search: Annotated[str, Arg("Words that its text has")] = "",
+    *,
+    kind: Annotated[str, Arg("Only events of this kind")] = "",
+    limit: Annotated[int, Arg("How many")] = 20,
 ) -> AsyncIterator[Json]:
     """Print the last stored events, one a line."""
     from appliance.automation.event import Events

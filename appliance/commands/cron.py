@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 MAX_PREVIEW = 10_000
 
+Job = Annotated[str, Arg("The job's id, as `cron list` shows it")]
 Kind = Annotated[Literal["once", "interval", "cron"] | None, Arg("If left out, the spelling of --spec tells it")]
 Spec = Annotated[str, Arg("2027-03-01T09:00, `in 15m` or epoch seconds; `every 2h` or seconds; `30 2 * * *`")]
 Zone = Annotated[str, Arg("A time zone, such as Europe/Berlin; by default the timezone setting, or the host's")]
@@ -61,12 +62,12 @@ def _output(result: Json) -> str:
 @command("cron create", show=_job_line)
 async def create(
     caller: Caller,
-    id: str,
+    id: Annotated[str, Arg("A name for it: letters, digits, `_`, `.` and `-`")],
     *,
     spec: Spec,
     kind: Kind = None,
     tz: Zone = "",
-    prompt: str = "",
+    prompt: Annotated[str, Arg("What the agent is told at each firing")] = "",
     triage: Annotated[str, Arg("OWNER/REPO: triage its new pull requests, in place of a prompt")] = "",
     workdir: Annotated[str, Arg("The one folder in which its tools work and write")] = "",
     delivery: Delivery = "",
@@ -90,7 +91,8 @@ async def create(
     task = {"prompt": prompt, "triage": triage and repository(triage), "workdir": workdir, "chain_from": chain_from}
     job = _jobs(caller).create(id, schedule, Limits(), **task, delivery=delivery, on_empty=on_empty)
     past = "That time has passed, so it is due at once." * (job["next_run"] < now)
-    notices = [past, deliveries.notice(agent, delivery), agent.part(Clock).notice]
+    idle = "It has no --prompt, so the agent is given nothing to do." * (not (prompt or triage or chain_from))
+    notices = [past, idle, deliveries.notice(agent, delivery), agent.part(Clock).notice]
     return {"ok": True, **job, "notices": list(filter(None, notices))}
 
 
@@ -103,7 +105,7 @@ async def list_(caller: Caller) -> Json:
 
 
 @command("cron show", show=_details)
-async def show(caller: Caller, id: str) -> Json:
+async def show(caller: Caller, id: Job) -> Json:
     """Show one job, with its last output."""
     from appliance.automation.jobs import describe
 
@@ -111,26 +113,26 @@ async def show(caller: Caller, id: str) -> Json:
 
 
 @command("cron pause", show=_job_line)
-async def pause(caller: Caller, id: str) -> Json:
+async def pause(caller: Caller, id: Job) -> Json:
     """Keep a job from firing."""
     return {"ok": True, **_jobs(caller).enable(id, False)}
 
 
 @command("cron resume", show=_job_line)
-async def resume(caller: Caller, id: str) -> Json:
+async def resume(caller: Caller, id: Job) -> Json:
     """Let a paused job fire again, from its next time on."""
     return {"ok": True, **_jobs(caller).enable(id, True)}
 
 
 @command("cron remove", show=lambda result: f"Removed {result['id']}.")
-async def remove(caller: Caller, id: str) -> Json:
+async def remove(caller: Caller, id: Job) -> Json:
     """Remove a job and its history, and stop it if it is running."""
     _jobs(caller).remove(id)
     return {"ok": True, "id": id}
 
 
 @command("cron run", show=_output)
-async def run(caller: Caller, id: str) -> Json:
+async def run(caller: Caller, id: Job) -> Json:
     """Fire a job now and wait for it. Its schedule stays as it is."""
     (fired,) = await _results(caller, [_jobs(caller).run_now(id)])
     return {"ok": fired["status"] == "ok", "fired": fired}
@@ -153,7 +155,10 @@ async def tick(caller: Caller) -> Json:
 
 @command("cron daemon", show=lambda result: _run_lines(result["fired"]))
 async def daemon(
-    caller: Caller, *, interval: float = 60.0, max_ticks: Annotated[int, Arg("0: until it is stopped")] = 0
+    caller: Caller,
+    *,
+    interval: Annotated[float, Arg("Seconds")] = 60.0,
+    max_ticks: Annotated[int, Arg("0: until it is stopped")] = 0,
 ) -> AsyncIterator[Json]:
     """Tick at an interval. `omegaclaw run` needs none of this, and is on time."""
     import asyncio
@@ -166,7 +171,9 @@ async def daemon(
 
 
 @command("cron history", show=lambda result: _run_lines(result["runs"]) or "Nothing has run yet.")
-async def history(caller: Caller, id: str = "", *, limit: int = 20) -> Json:
+async def history(
+    caller: Caller, id: Annotated[str, Arg("A job or a webhook")] = "", *, limit: Annotated[int, Arg("How many")] = 20
+) -> Json:
     """Show the last runs of one job or webhook, or of all, the newest first."""
     from appliance.automation.runs import describe
 
@@ -178,7 +185,7 @@ async def history(caller: Caller, id: str = "", *, limit: int = 20) -> Json:
     return {"ok": True, "runs": list(map(describe, runs))}
 
 
-@command("cron preview", show=lambda result: "\n".join(result["times"]))
+@command("cron preview", show=lambda result: "\n".join(result["times"]) or "That time has passed.")
 def preview(
     client: "Client",
     *,
@@ -186,7 +193,7 @@ def preview(
     kind: Kind = None,
     tz: Zone = "",
     from_: Annotated[str, Arg("Times after this one; by default, now")] = "",
-    count: int = 5,
+    count: Annotated[int, Arg("How many")] = 5,
 ) -> Json:
     """Show when a schedule would fire."""
     from appliance.automation import zones

@@ -11,6 +11,8 @@ from appliance.parameters import Arg
 from appliance.text import one_line
 from appliance.wire import Json
 
+Hook = Annotated[str, Arg("The webhook's id, which ends its URL")]
+
 
 def _subscribed(result: Json) -> str:
     secret = [f"Its secret, shown only now: {result['secret']}"] if "secret" in result else []
@@ -34,7 +36,7 @@ def _received(result: Json) -> str:
 @command("cron webhook subscribe", show=_subscribed)
 async def subscribe(
     caller: Caller,
-    id: str,
+    id: Hook,
     *,
     secret: Annotated[str | None, Arg("If left out, one is made and shown once")] = None,
     prompt: Annotated[str, Arg("Run a turn on each event")] = "",
@@ -73,7 +75,7 @@ async def list_(caller: Caller) -> Json:
 
 
 @command("cron webhook remove", show=lambda result: f"Removed {result['id']}.")
-async def remove(caller: Caller, id: str) -> Json:
+async def remove(caller: Caller, id: Hook) -> Json:
     """Remove a webhook and its secret."""
     from appliance.automation.webhooks import Webhooks
 
@@ -82,7 +84,13 @@ async def remove(caller: Caller, id: str) -> Json:
 
 
 @command("cron webhook event", show=_received)
-async def event(caller: Caller, id: str, *, payload: str = "{}", signature: str = "") -> Json:
+async def event(
+    caller: Caller,
+    id: Hook,
+    *,
+    payload: Annotated[str, Arg("The body")] = "{}",
+    signature: Annotated[str, Arg("Its HMAC-SHA256, in hex")] = "",
+) -> Json:
     """Hand in one signed event as the listener would, and wait for its run."""
     from appliance.automation.runs import Runs
     from appliance.automation.webhooks import RefusedError, Webhooks

@@ -11,6 +11,8 @@ from appliance.wire import Json
 if TYPE_CHECKING:
     from appliance.automation.goals import Goals
 
+Goal = Annotated[int, Arg("The goal's number")]
+
 
 def _goals(caller: Caller) -> "Goals":
     from appliance.automation.goals import Goals
@@ -54,7 +56,10 @@ async def list_(caller: Caller, *, all: Annotated[bool, Arg("Also those that are
 
 @command("goals add", show=_show)
 async def add(
-    caller: Caller, text: str, *, delivery: Annotated[str, Arg("Who hears of it: owner, none, or a channel")] = ""
+    caller: Caller,
+    text: Annotated[str, Arg("What to reach, in quotes")],
+    *,
+    delivery: Annotated[str, Arg("Who hears of it: owner, none, or a channel")] = "",
 ) -> Json:
     """Add a goal."""
     from appliance.automation.clock import Clock
@@ -69,7 +74,7 @@ async def add(
 
 
 @command("goals show", show=_show)
-async def show(caller: Caller, id: int) -> Json:
+async def show(caller: Caller, id: Goal) -> Json:
     """Show a goal with its notes, and what its last wake-ups said."""
     from appliance.automation.runs import describe
 
@@ -79,39 +84,43 @@ async def show(caller: Caller, id: int) -> Json:
 
 
 @command("goals note", show=_show)
-async def note(caller: Caller, id: int, text: str) -> Json:
+async def note(caller: Caller, id: Goal, text: Annotated[str, Arg("The note, in quotes")]) -> Json:
     """Add a note for the next wake-up to read. It ends any back-off."""
     _goals(caller).note(_goals(caller).get(id, caller.message.audience), text, "owner")
     return _describe(caller, id)
 
 
 @command("goals done", show=_show)
-async def done(caller: Caller, id: int) -> Json:
+async def done(caller: Caller, id: Goal) -> Json:
     """Mark a goal as reached."""
     return _set_state(caller, id, "done")
 
 
 @command("goals pause", show=_show)
-async def pause(caller: Caller, id: int) -> Json:
+async def pause(caller: Caller, id: Goal) -> Json:
     """Stop waking up for a goal."""
     return _set_state(caller, id, "paused")
 
 
 @command("goals resume", show=_show)
-async def resume(caller: Caller, id: int) -> Json:
+async def resume(caller: Caller, id: Goal) -> Json:
     """Pursue a goal again, with no back-off."""
     return _set_state(caller, id, "open")
 
 
 @command("goals remove", show=_show)
-async def remove(caller: Caller, id: int) -> Json:
+async def remove(caller: Caller, id: Goal) -> Json:
     """Remove a goal and its notes."""
     _goals(caller).remove(_goals(caller).get(id, caller.message.audience))
     return {"removed": id}
 
 
 @command("goals", slash="goals", show=_show)
-async def goals(caller: Caller, action: str = "list", words: str = "") -> Json:
+async def goals(
+    caller: Caller,
+    action: Annotated[str, Arg("One of the commands of goals")] = "list",
+    words: Annotated[str, Arg("Its arguments")] = "",
+) -> Json:
     """List goals; or add TEXT, note ID TEXT, or show, done, pause, resume or remove ID."""
     number, _, text = words.partition(" ")
     chosen = {found.name.split()[1]: found for found in (list_, add, show, note, done, pause, resume, remove)}

@@ -56,7 +56,9 @@ async def list_(caller: Caller) -> Json:
 
 @command("mcp accept", show=lambda result: f"Accepted: {', '.join(result['accepted']) or 'nothing was withheld'}.")
 async def accept(
-    caller: Caller, server: str, tools: Annotated[list[str] | None, Arg("By default all that are withheld.")] = None
+    caller: Caller,
+    server: Annotated[str, Arg("As `mcp list` names it.")],
+    tools: Annotated[list[str] | None, Arg("By default all that are withheld.")] = None,
 ) -> Json:
     """Let the model use new or changed tools, as the server last listed them."""
     from appliance.bridges.mcp_tools import McpTools

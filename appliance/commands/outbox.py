@@ -21,7 +21,9 @@ def _listing(result: Json) -> str:
 
 @command("outbox send", show=lambda result: f"Queued for {result['address']}.")
 async def send(
-    caller: Caller, target: Annotated[str, Arg("A channel, `channel:room`, an Apprise name or `owner`.")], text: str
+    caller: Caller,
+    target: Annotated[str, Arg("A channel, `channel:room`, an Apprise name or `owner`.")],
+    text: Annotated[str, Arg("The message, in quotes.")],
 ) -> Json:
     """Queue a message. The running service sends it."""
     from appliance.channels.outbox import Outbox

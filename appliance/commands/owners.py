@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from appliance.command import Caller, command
-from appliance.errors import UsageError
+from appliance.errors import UsageError, did_you_mean
 from appliance.parameters import Arg
 from appliance.text import local_time
 from appliance.wire import Json
@@ -57,10 +57,13 @@ async def pair(caller: Caller, *, member: Annotated[bool, Arg("For a member, not
 async def add(caller: Caller, id: Person, *, owner: Annotated[bool, Arg("An owner, not a member.")] = False) -> Json:
     """Add a member by id. Members can chat, but get no shell, files or approvals."""
     from appliance.automation import revocation
+    from appliance.channels.catalogue import CHATS, Catalogue
     from appliance.channels.people import People, Role
 
     people, person = caller.agent.part(People), _person(id)
-    if person.startswith("irc:") and not person.startswith("irc:account:"):
+    if (channel := person.partition(":")[0]) not in (known := (*CHATS, *caller.agent.part(Catalogue).chats)):
+        raise UsageError(f"There is no channel {channel}.{did_you_mean(channel, known)}")
+    if channel == "irc" and not person.startswith("irc:account:"):
         raise UsageError("Anyone can take an IRC nick. Write irc:account:NAME, or use `owners pair`.")
     role: Role = "owner" if owner else "member"
     was = (people.find(person) or {}).get("role")

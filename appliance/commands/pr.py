@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from appliance.automation.pulls.pull import Pull
 
 Repo = Annotated[str, Arg("OWNER/REPO")]
+Number = Annotated[int, Arg("The pull request's number")]
+Limit = Annotated[int, Arg("How many, at most")]
 Patch = Annotated[str | None, Arg("Read this diff or `git format-patch` file in place of GitHub", file=True)]
 Record = Annotated[bool, Arg("Keep the label, as part of the author's history")]
 Deliver = Annotated[bool, Arg("Send the result by the pr_review_requested route")]
@@ -36,7 +38,7 @@ def _history(result: Json) -> str:
 
 
 @command("pr list", show=lambda result: display.listing(result["pulls"]))
-async def list_(caller: Caller, repo: Repo, *, limit: int = 30) -> Json:
+async def list_(caller: Caller, repo: Repo, *, limit: Limit = 30) -> Json:
     """List the open pull requests, the newest first."""
     from appliance.automation.pulls.github import GitHub
 
@@ -46,7 +48,7 @@ async def list_(caller: Caller, repo: Repo, *, limit: int = 30) -> Json:
 
 
 @command("pr fetch")
-async def fetch(caller: Caller, repo: Repo = "", number: int = 0, *, patch: Patch = None) -> Json:
+async def fetch(caller: Caller, repo: Repo = "", number: Number = 0, *, patch: Patch = None) -> Json:
     """Show one pull request."""
     return (await _pull(caller, repo, number, patch, diff=False)).to_json()
 
@@ -55,7 +57,7 @@ async def fetch(caller: Caller, repo: Repo = "", number: int = 0, *, patch: Patc
 async def review(
     caller: Caller,
     repo: Repo = "",
-    number: int = 0,
+    number: Number = 0,
     *,
     patch: Patch = None,
     deliver: Deliver = False,
@@ -72,7 +74,7 @@ async def review(
 async def classify(
     caller: Caller,
     repo: Repo = "",
-    number: int = 0,
+    number: Number = 0,
     *,
     patch: Patch = None,
     record: Record = False,
@@ -91,7 +93,7 @@ async def triage(
     caller: Caller,
     repo: Repo,
     *,
-    limit: int = 30,
+    limit: Limit = 30,
     record: Record = False,
     deliver: Deliver = False,
     dry_run: DryRun = False,
@@ -106,7 +108,7 @@ async def triage(
 
 @command("pr history", show=_history)
 async def history(
-    caller: Caller, who: Annotated[str, Arg("An author, or OWNER/REPO")] = "", *, limit: int = 50
+    caller: Caller, who: Annotated[str, Arg("An author, or OWNER/REPO")] = "", *, limit: Limit = 50
 ) -> Json:
     """List the recorded labels, the newest first."""
     import json
@@ -117,7 +119,7 @@ async def history(
 
 
 @command("pr forget", show=lambda _: "Forgotten.")
-async def forget(caller: Caller, repo: Repo, number: int) -> Json:
+async def forget(caller: Caller, repo: Repo, number: Number) -> Json:
     """Take a wrong label out of its author's history."""
     if not caller.agent.store.run("DELETE FROM pull_labels WHERE repo = ? AND number = ?", repo, str(number)):
         raise OmegaError(f"No label is recorded for {repo}#{number}.")

@@ -132,3 +132,7 @@ def test_a_member_cannot_flood_the_model_or_learn_why_it_failed(omega, telegram)
     assert "I dropped this one" in telegram.next().text
     release.set()
     assert [telegram.next().text, telegram.next().text] == ["I could not answer that. The owner can see why.", "re 1"]
+
+
+def test_a_mistyped_id_adds_nobody(omega):
+    assert "Did you mean telegram?" in omega.run("ctl", "owners", "add", "telegam:1002", code=2).stderr

@@ -122,6 +122,8 @@ def test_a_channel_that_is_set_up_wrongly_stays_off_and_says_why(omega, telegram
     assert websocket.frames == []
     assert "is not set up" in omega.run("ctl", "outbox", "send", "slack", "hi", code=1).stderr
     omega.stop()
+    omega.set(channel_proxy="127.0.0.1:port")
+    assert "proxy.example.org:3128" in omega.run("ctl", "doctor", code=1).stdout
     assert "Did you mean telegram?" in omega.run("run", "commchannel=telegrm", code=2).stderr
 
 

@@ -1,5 +1,6 @@
 """A backup: a gzipped tar of a version note, `config/`, `state/` and `workspace/`. The service may be running."""
 
+import errno
 import gzip
 import hashlib
 import io
@@ -11,7 +12,7 @@ import tarfile
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import IO
@@ -19,8 +20,8 @@ from typing import IO
 import apsw
 
 from appliance import __version__
-from appliance.errors import OmegaError
-from appliance.operations import encryption
+from appliance.errors import OmegaError, cause
+from appliance.operations import edit, encryption
 from appliance.paths import Home
 from appliance.wire import Json
 
@@ -39,11 +40,11 @@ def make(home: Home, target: Path, passphrase: str, workspace: bool) -> Json:
     if any(target.resolve().is_relative_to(folder) for folder in (home.workspace, home.state, home.config)):
         raise OmegaError("A backup holds the keys, and must outlive the home. Write it outside the agent's folders.")
     try:
-        with tempfile.TemporaryDirectory() as scratch, Path(scratch, "plain").open("w+b") as plain:
-            files = _pack(home, plain, Path(scratch), workspace)
-            _save(plain, target, passphrase)
-    except (OSError, apsw.Error) as error:
-        raise OmegaError(f"The backup failed, and {target} was not written: {error}") from error
+        with edit.drafting(target) as file, ExitStack() as scratch:
+            plain, files = _gather(home, scratch, workspace)
+            _save(plain, file, passphrase)
+    except OSError as error:
+        raise OmegaError(f"Cannot write {target}: {error.strerror}.") from error
     return {"file": str(target), "files": files, "bytes": target.stat().st_size, "encrypted": bool(passphrase)}
 
 
@@ -51,6 +52,21 @@ def check_store(path: Path) -> None:
     with closing(apsw.Connection(str(path))) as store:
         if (verdict := store.pragma("integrity_check", 1)) != "ok":
             raise OmegaError(f"The store is damaged ({verdict}). Restore an earlier backup.")
+
+
+def _gather(home: Home, held: ExitStack, workspace: bool) -> tuple[IO[bytes], int]:
+    """The backup in a temporary file, and how many files it holds."""
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            with Path(scratch, "plain").open("wb") as plain:
+                files = _pack(home, plain, Path(scratch), workspace)
+            return held.enter_context(Path(plain.name).open("rb")), files
+    except RecursionError:
+        raise OmegaError("The workspace has folders too deep to back up. Remove them, or use --no-workspace.") from None
+    except (OSError, apsw.Error) as error:
+        full = isinstance(error, apsw.FullError) or getattr(error, "errno", 0) == errno.ENOSPC
+        advice = f" Make room in {tempfile.gettempdir()}, or set TMPDIR." * full
+        raise OmegaError(f"No backup was made: {cause(error)}.{advice}") from error
 
 
 def _pack(home: Home, into: IO[bytes], scratch: Path, workspace: bool) -> int:
@@ -85,8 +101,12 @@ def _add_tree(tar: tarfile.TarFile, root: Path, name: str, left_out: tuple[str, 
             for names in (folders, others):
                 names[:] = [found for found in names if not any(fnmatch(found, p) for p in (*left_out, f"{ASIDE}*"))]
         for found in sorted(folders + others):
-            with suppress(FileNotFoundError):
+            try:
                 _add_entry(tar, tarfile.TarInfo(str(within / found)), found, descriptor)
+            except FileNotFoundError:
+                continue
+            except PermissionError as error:
+                raise OmegaError(f"No backup was made: {folder}/{found}: {error.strerror}.") from error
 
 
 def _raise_unless_gone(error: OSError) -> None:
@@ -117,22 +137,17 @@ def _add(tar: tarfile.TarFile, entry: tarfile.TarInfo, content: IO[bytes]) -> No
         tar.addfile(entry, still)
 
 
-def _save(plain: IO[bytes], target: Path, passphrase: str) -> None:
-    """The file gets its name only after it has been read back from the disk and found the same."""
-    with tempfile.NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as file:
-        try:
-            plain.seek(0)
-            file.writelines(encryption.encrypt(plain, passphrase) if passphrase else _chunks(plain))
-            file.flush()
-            os.fsync(file.fileno())
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-            file.seek(0)
-            plain.seek(0)
-            if _hash(encryption.decrypt(file, passphrase) if passphrase else _chunks(file)) != _hash(_chunks(plain)):
-                raise OmegaError(f"{target} did not read back as it was written. Check that disk.")
-            Path(file.name).rename(target)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
+def _save(plain: IO[bytes], file: IO[bytes], passphrase: str) -> None:
+    """Write it, read it back from the disk, and find it the same."""
+    plain.seek(0)
+    file.writelines(encryption.encrypt(plain, passphrase) if passphrase else _chunks(plain))
+    file.flush()
+    os.fsync(file.fileno())
+    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    file.seek(0)
+    plain.seek(0)
+    if _hash(encryption.decrypt(file, passphrase) if passphrase else _chunks(file)) != _hash(_chunks(plain)):
+        raise OmegaError("The backup did not read back as it was written. Check that disk.")
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

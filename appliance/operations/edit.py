@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
@@ -54,19 +54,29 @@ def set_values(path: Path, values: dict[str, Any]) -> None:
                 document.pop(key_in(document, name), None)
 
 
+@contextmanager
+def drafting(path: Path) -> Iterator[IO[bytes]]:
+    """A private file that takes the path's place once it is whole and on the disk, and is gone otherwise."""
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".omegaclaw-", delete=False) as file:
+        try:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            Path(file.name).replace(path)
+        finally:
+            Path(file.name).unlink(missing_ok=True)
+
+
 def write(path: Path, content: bytes) -> None:
     """All or nothing. A new file is as private as its folder."""
     path = path.resolve()
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         like = (path if path.exists() else path.parent).stat()
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        with drafting(path) as file:
             file.write(content)
-            file.flush()
             os.fchmod(file.fileno(), like.st_mode & 0o666)
             if os.geteuid() == 0:
                 os.fchown(file.fileno(), like.st_uid, like.st_gid)
-            os.fsync(file.fileno())
-        Path(file.name).replace(path)
     except OSError as error:
         raise OmegaError(f"Cannot write {path}: {error.strerror}.") from error

@@ -19,7 +19,7 @@ import apsw
 from appliance.core.store import Store
 from appliance.core.supervisor import HomeInUseError, take_lock
 from appliance.core.systemd import CREDENTIALS_FILE
-from appliance.errors import OmegaError
+from appliance.errors import OmegaError, cause
 from appliance.operations import encryption
 from appliance.operations.backup import ASIDE, NOTE, STORE, VERSION, check_store
 from appliance.paths import Home
@@ -51,11 +51,13 @@ def restore(home: Home, source: Path, passphrase: Callable[[], str], replace: bo
         except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, KeyError, apsw.Error) as error:
             raise OmegaError(f"{source} is damaged, or is not a backup ({error}). Nothing was changed.") from error
         except OSError as error:
-            raise OmegaError(f"Nothing was restored: {error}") from error
+            raise OmegaError(f"Nothing was restored: {cause(error)}.") from error
         if home.service:
             _set_owners(home, staged)
         aside = f"{ASIDE}replaced-{time.strftime('%Y%m%dT%H%M%S')}-{os.getpid()}"
-        replaced = [_swap(folders[part], new, aside) for part, new in staged.items() if any(new.iterdir())]
+        replaced = [
+            _swap(folders[part], new, aside, home.state / "lock") for part, new in staged.items() if any(new.iterdir())
+        ]
         os.sync()
     made = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(note["time"]))
     return {"ok": True, "made": made, "release": note["release"], "replaced": [str(old) for old in replaced if old]}
@@ -120,9 +122,9 @@ def _set_owners(home: Home, staged: dict[str, Path]) -> None:
         shutil.copy(home.config / CREDENTIALS_FILE, credentials)
 
 
-def _swap(folder: Path, new: Path, aside: str) -> Path | None:
+def _swap(folder: Path, new: Path, aside: str, lock: Path) -> Path | None:
     """The contents are moved and not the folder, which may be a mount point. Returns where the old ones went."""
-    old = [path for path in folder.iterdir() if path.name != "lock" and not path.name.startswith(ASIDE)]
+    old = [path for path in folder.iterdir() if path != lock and not path.name.startswith(ASIDE)]
     for path in old:
         (folder / aside).mkdir(exist_ok=True)
         path.rename(folder / aside / path.name)

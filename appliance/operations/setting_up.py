@@ -13,7 +13,7 @@ from appliance.core.systemd import CREDENTIALS_FILE
 from appliance.errors import OmegaError, UsageError
 from appliance.models import llama, providers
 from appliance.operations import edit, host
-from appliance.paths import SERVICE, Home
+from appliance.paths import SERVICE, Home, expanded
 from appliance.wire import Json
 
 MODELS = Path("/usr/local/share/omegaclaw/models")
@@ -82,7 +82,7 @@ def _make_service(home: Home) -> None:
 
 def model_file_settings(home: Home, file: str, server: str) -> dict[str, str]:
     """Checks the model and the server first. The service gets a copy, since it sees neither homes nor USB sticks."""
-    model = Path(file).expanduser().absolute()
+    model = expanded(file).absolute()
     for part in llama.parts(model):
         try:
             with part.open("rb") as opened:
@@ -105,13 +105,13 @@ def configure(home: Home, settings: Json) -> None:
 
 
 def _copy(source: Path, target: Path) -> None:
-    partial, umask = target.with_suffix(".partial"), os.umask(0o022)
+    umask = os.umask(0o022)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, partial)
-        partial.replace(target)
+        with edit.drafting(target) as copy:
+            shutil.copyfile(source, copy.name)
+            os.fchmod(copy.fileno(), 0o644)
     except OSError as error:
-        partial.unlink(missing_ok=True)
         raise OmegaError(f"Cannot copy the model to {target}: {error.strerror}.") from error
     finally:
         os.umask(umask)

@@ -40,17 +40,20 @@ def test_a_running_agent_moves_to_a_new_host_keys_and_all(omega, new_host, model
 
 def test_restore_loses_nothing_that_was_there(omega, tmp_path):
     omega.ask("before")
+    (omega.workspace / "lock").write_text("before")
     omega.ctl("backup", tmp_path / "b")
     assert "exists already" in omega.run("ctl", "backup", tmp_path / "b", code=1).stderr
     assert "outside" in omega.run("ctl", "backup", omega.workspace / "b", code=1).stderr
     omega.start()
     omega.ask("after")
+    (omega.workspace / "lock").write_text("after")
     assert "running" in omega.run("ctl", "restore", tmp_path / "b", "--replace", code=1).stderr
     omega.stop()
     assert "--replace" in omega.run("ctl", "restore", tmp_path / "b", code=1).stderr
 
     replaced = omega.ctl("restore", tmp_path / "b", "--replace")["replaced"]
     assert omega.rows("SELECT count(*) FROM turns") == [(1,)]
+    assert sorted(path.read_text() for path in omega.workspace.rglob("lock")) == ["after", "before"]
     omega.state = next(tmp_path / folder for folder in replaced if "/state/" in folder)
     assert omega.rows("SELECT count(*) FROM turns") == [(2,)]
 
@@ -82,3 +85,17 @@ def test_a_bad_backup_changes_nothing(omega, tmp_path):
         (tmp_path / "bad").write_bytes(content)
         assert cause in omega.run("ctl", "restore", tmp_path / "bad", "--replace", code=1).stderr
         assert sorted(omega.home.rglob("*")) == before
+
+
+def test_a_wrong_path_is_named_in_plain_words(omega, tmp_path):
+    omega.ask("hi")
+    (omega.config / "prompt.txt").symlink_to("gone")
+    cases = {
+        ("backup", tmp_path / "absent/b"): f"Cannot write {tmp_path}/absent/b: No such file or directory.",
+        ("backup", tmp_path / "b"): f"No backup was made: {omega.config}/prompt.txt: No such file or directory.",
+        ("restore", tmp_path / "b", "--replace"): f"Nothing was restored: {tmp_path}/b: No such file or directory.",
+        ("restore", tmp_path, "--replace"): f"Nothing was restored: {tmp_path}: Is a directory.",
+    }
+    before = sorted(tmp_path.iterdir())
+    assert {arguments: omega.ctl(*arguments, code=1)["error"] for arguments in cases} == cases
+    assert sorted(tmp_path.iterdir()) == before

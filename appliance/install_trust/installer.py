@@ -89,9 +89,8 @@ class Installer:
         try:
             manifest = self._kind.read(bundle)
         except OmegaError as error:
-            return result | _refusal("rejected_symlink" if linked else "rejected_invalid", str(error)), Verdict(
-                "blocked"
-            )
+            status = "rejected_symlink" if linked else "rejected_invalid"
+            return result | _refusal(status, str(error)), Verdict("blocked")
         result |= {"name": manifest.name, "version": manifest.version}
         if not is_safe_name(manifest.name):
             return result | _refusal("rejected_unsafe_name", "That name cannot name a folder."), Verdict("blocked")

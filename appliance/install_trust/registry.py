@@ -8,13 +8,13 @@ import urllib.request
 from dataclasses import dataclass
 from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError
+from urllib.error import HTTPError, URLError
 from urllib.parse import quote, urlencode, urljoin, urlsplit
 
 import certifi
 
 from appliance import __version__
-from appliance.errors import OmegaError
+from appliance.errors import OmegaError, cause
 from appliance.install_trust.archives import unpack
 from appliance.install_trust.bundle import MAX_SOURCE_BYTES, Bundle
 from appliance.text import one_line
@@ -120,7 +120,8 @@ def download(url: str, timeout: float, retries: int = RETRIES) -> bytes:
             return download(url, timeout, retries - 1)
         raise StatusError(url, error.code, error.read(1000).decode(errors="replace")) from error
     except (OSError, HTTPException, ValueError) as error:
-        raise OmegaError(f"Cannot download from {urlsplit(url).hostname}: {getattr(error, 'reason', error)}") from error
+        inner = error.reason if isinstance(error, URLError) and isinstance(error.reason, OSError) else error
+        raise OmegaError(f"Cannot download from {urlsplit(url).hostname}: {cause(inner)}.") from error
     return bytes(data)
 
 

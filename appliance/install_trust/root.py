@@ -11,7 +11,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from appliance.errors import OmegaError
+from appliance.errors import OmegaError, cause
 from appliance.install_trust.bundle import ORIGIN, Bundle
 from appliance.sandbox import kernel
 from appliance.wire import Json
@@ -86,7 +86,9 @@ class Root:
         except FileNotFoundError:
             return {}
         except (OSError, AttributeError, KeyError, TypeError, ValueError) as error:
-            raise OmegaError(f"The lockfile {path} cannot be read ({error}). Restore it, or delete it.") from error
+            raise OmegaError(
+                f"The lockfile {path} cannot be read ({cause(error)}). Restore it, or delete it."
+            ) from error
 
 
 def is_safe_name(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Where bundles come from. This runs in the client: the service opens no operator's file and runs no git."""
 
+import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from appliance.errors import OmegaError
 from appliance.install_trust.bundle import MAX_SOURCE_BYTES, MAX_SOURCE_FILES, Allowance, Bundle, Search
+from appliance.paths import expanded
 from appliance.wire import Json
 
 _SLUG = r"(@[\w.-]+/)?\w[\w.-]*"
@@ -25,16 +27,18 @@ class Source:
 
     @classmethod
     def parse(cls, text: str, has_registry: bool) -> "Source":
-        path = Path(text.removeprefix("local:")).expanduser()
-        if text.startswith("local:") or path.exists():
-            return cls("local", str(path.resolve()))
-        found = re.fullmatch(r"(.+?)(?:@([^/:@]+))?", text)
+        path = expanded(text.removeprefix("local:"))
+        # Path's `exists` raises in a folder that we may not enter, as after `sudo -u`.
+        if text.startswith("local:") or os.path.exists(path):  # noqa: PTH110
+            return cls("local", os.path.realpath(path))
+        # A branch's name may hold slashes, once the `@` is known to follow a path and not a user.
+        found = re.fullmatch(r"(.*[^/:]/[^/@]+)@([^:@]+)", text) or re.fullmatch(r"(.+?)(?:@([^/:@]+))?", text)
         place, ref = found.groups() if found else ("", None)
         if re.fullmatch(r"git:\w[\w.-]*/[\w.-]+", place):
             return cls("git", f"https://github.com/{place[4:].removesuffix('.git')}.git", ref)
         if place.startswith(("git:", "git+")) or place.endswith(".git"):
             url = re.sub(r"^git(\+|:(?!//))", "", place)
-            return cls("git", str(Path(url).resolve()) if Path(url).exists() else url, ref)
+            return cls("git", os.path.realpath(url) if os.path.exists(url) else url, ref)  # noqa: PTH110
         if place.startswith(("http://", "https://")):
             is_archive = _ARCHIVE.search(text.partition("?")[0])
             return cls("url", text) if is_archive else cls("git", place, ref)
@@ -71,8 +75,6 @@ def fetch(source: Source, markers: Collection[str], settings: Json) -> Fetched:
     if source.source_type == "url":
         data = registry.download(source.source, settings["http_timeout"])
         return Fetched(_split(archives.unpack(data, source.source.rpartition("/")[2]), markers), origin)
-    if source.source_type != "clawhub":
-        raise OmegaError(f"It came from the {source.source_type}, so there is nothing to fetch.")
     hub = registry.Registry(settings["clawhub_url"] or registry.CLAWHUB, settings["http_timeout"])
     release = hub.release(source.source, source.ref)
     return Fetched(_split(release.files, markers), origin | {"version": release.version}, {}, release.suspicious)

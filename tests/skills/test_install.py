@@ -8,6 +8,7 @@ import shutil
 import sys
 import tarfile
 from pathlib import Path
+from subprocess import DEVNULL
 
 import pytest
 
@@ -104,6 +105,9 @@ def test_git_installs_a_pinned_commit_and_follows_a_branch(omega, tmp_path):
     ("text", "expected"),
     [
         ("git:owner/repo@v1", ("git", "https://github.com/owner/repo.git", "v1")),
+        ("git:owner/repo@fix/tides", ("git", "https://github.com/owner/repo.git", "fix/tides")),
+        ("https://ada@example.com/o/r.git", ("git", "https://ada@example.com/o/r.git", None)),
+        ("ssh://git@example.com/o/r.git@fix/tides", ("git", "ssh://git@example.com/o/r.git", "fix/tides")),
         ("git@example.com:owner/repo.git", ("git", "git@example.com:owner/repo.git", None)),
         ("git://example.com/repo.git@abc", ("git", "git://example.com/repo.git", "abc")),
         ("clawhub:@owner/slug@1.2.0", ("clawhub", "@owner/slug", "1.2.0")),
@@ -188,6 +192,34 @@ def test_a_kill_at_any_step_leaves_the_old_root_or_the_new_one(tmp_path):
     old, new = outcomes[0][0], outcomes[-1][0]
     assert (old["replaced/a/b"], new["replaced/a/b"]) == (b"old", b"new") and "removed" not in new
     assert [state for state, _ in itertools.groupby(state for state, _ in outcomes)] == [old, new]
+
+
+def test_a_service_killed_midway_through_an_install_starts_with_all_of_it_or_none(omega, tmp_path):
+    root, names = omega.state / "skills", [f"s{number}" for number in range(40)]
+
+    def source(text):
+        for name in names:
+            skill(tmp_path / "source", name, text, files={f"notes/{number}.txt": text for number in range(10)})
+        return tmp_path / "source"
+
+    omega.set(install_policy="off")
+    omega.start()
+    omega.ctl("skills", "install", source(installed := "First."))
+    # One sign is on the disk before the commit, and the other after. A kill that comes late must do no harm either.
+    for sign in (".omegaclaw-new-s1", ".omegaclaw-next.lock.json"):
+        client = omega.spawn(
+            "ctl", "skills", "install", source(offered := f"Up to {sign}."), stdout=DEVNULL, stderr=DEVNULL
+        )
+        while not (root / sign).exists() and client.poll() is None:
+            pass
+        omega.kill()
+        client.wait()
+        omega.start()
+        assert len(omega.ctl("skills", "verify")["skills"]) == len(names)
+        (now,) = {path.read_text() for path in root.glob("*/notes/*")}
+        assert now in (installed, offered)
+        assert {path.name for path in root.iterdir()} == {*names, ".omegaclaw-skills.lock.json"}
+        installed = now
 
 
 def test_a_failed_write_leaves_the_root_as_it_was(omega, tmp_path):

@@ -1,0 +1,67 @@
+"""Installs from git's own HTTP server, over TLS and behind a password."""
+
+import base64
+import os
+import ssl
+import subprocess
+from email.parser import BytesParser
+
+from tests.channels.conftest import private_ca  # noqa: F401
+from tests.harness import free_port
+from tests.skills.kit import commit, git, skill, snapshot
+from tests.web.conftest import Site
+
+LOGIN = "ada:a-made-up-password"
+
+
+def http_backend(folder):
+    def answer(request):
+        if request.headers["Authorization"] != f"Basic {base64.b64encode(LOGIN.encode()).decode()}":
+            return 401, {"WWW-Authenticate": 'Basic realm="git"', "Content-Length": "0"}, ""
+        path, _, query = request.path.partition("?")
+        cgi = {"GIT_PROJECT_ROOT": str(folder), "GIT_HTTP_EXPORT_ALL": "1", "PATH": os.environ["PATH"]}
+        cgi |= {"REQUEST_METHOD": request.command, "PATH_INFO": path, "QUERY_STRING": query}
+        cgi |= {"CONTENT_TYPE": request.headers.get("Content-Type", "")}
+        output = subprocess.check_output(["git", "http-backend"], input=request.body, env=cgi)
+        head, _, body = output.partition(b"\r\n\r\n")
+        return 200, dict(BytesParser().parsebytes(head)) | {"Content-Length": str(len(body))}, body
+
+    return answer
+
+
+def test_git_over_https_checks_the_certificate_and_keeps_no_password(omega, tmp_path, private_ca):  # noqa: F811
+    repository = skill(tmp_path / "skills.git", "tides", "First.").parent
+    git(repository, "init", "-qb", "fix/tides")
+    first = commit(repository)
+    skill(repository, "tides", "Second.")
+    second = commit(repository)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(private_ca / "cert.pem", private_ca / "key.pem")
+    omega.start()
+    with Site(tls) as site:
+        site.pages = dict.fromkeys(("/skills.git/info/refs", "/skills.git/git-upload-pack"), http_backend(tmp_path))
+        plain, secret = (f"https://{login}{site.address}/skills.git" for login in ("", f"{LOGIN}@"))
+        refusal = omega.ctl("skills", "install", secret, code=1)["error"]
+        assert "certificate" in refusal and LOGIN not in refusal
+        assert not site.seen
+
+        omega.env["GIT_SSL_CAINFO"] = str(private_ca / "cert.pem")
+        assert "Username" in omega.ctl("skills", "install", plain, code=1)["error"]
+        for ref, expected in ((first, first), ("fix/tides", second)):
+            omega.ctl("skills", "install", f"git:{secret}@{ref}")
+            (listed,) = omega.ctl("skills", "list")["skills"]
+            assert (listed["source"], listed["ref"], listed["commit"]) == (plain, ref, expected)
+        assert not any(content and LOGIN.encode() in content for content in snapshot(omega.state / "skills").values())
+
+        # With the password gone from the lockfile, an update needs one of git's own credential helpers.
+        (tmp_path / ".gitconfig").write_text("[credential]\nhelper = store\n")
+        (tmp_path / ".git-credentials").write_text(f"https://{LOGIN}@{site.address}\n")
+        skill(repository, "tides", "Third.")
+        commit(repository)
+        assert omega.ctl("skills", "update", "tides")["installed"][0]["changed"]
+        site.shutdown()
+
+
+def test_a_server_that_is_down_is_named_in_plain_words(omega):
+    refusal = omega.ctl("skills", "install", f"https://127.0.0.1:{free_port()}/tides.zip", code=1)["error"]
+    assert refusal == "Cannot download from 127.0.0.1: Connection refused."

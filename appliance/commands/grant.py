@@ -1,11 +1,16 @@
 """Open files and folders to the tools."""
 
+import os
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from appliance.client import Client
 from appliance.command import Caller, command
+from appliance.parameters import Arg
+from appliance.paths import expanded
 from appliance.wire import Json
+
+Granted = Annotated[str, Arg("A folder, with all that is in it, or a file")]
 
 
 def _said(result: Json) -> str:
@@ -14,19 +19,19 @@ def _said(result: Json) -> str:
 
 
 @command("grant read", show=_said)
-def read(client: Client, path: str) -> Json:
+def read(client: Client, path: Granted) -> Json:
     """Let the tools read a path: in the policy and, for the system service, in its unit. That restarts it."""
     return _change(client, "read", path)
 
 
 @command("grant write", show=_said)
-def write(client: Client, path: str) -> Json:
+def write(client: Client, path: Granted) -> Json:
     """Let the tools read and write a path."""
     return _change(client, "write", path)
 
 
 @command("grant remove", show=_said)
-def remove(client: Client, path: str) -> Json:
+def remove(client: Client, path: Granted) -> Json:
     """Take a grant back."""
     return _change(client, "none", path)
 
@@ -43,7 +48,7 @@ def _change(client: Client, access: Literal["read", "write", "none"], given: str
     from appliance.operations import grants, host
 
     host.require_root(client.home)
-    path = Path(given).expanduser().resolve()
+    path = Path(os.path.realpath(expanded(given)))
     if access == "none":
         grants.revoke(client.home, path)
     else:

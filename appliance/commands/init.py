@@ -11,7 +11,7 @@ from appliance.wire import Json
 
 
 def _said(result: Json) -> str:
-    return "\n".join(filter(None, [f"Wrote {result['config']}.", result["next"], "Check it: omegaclaw-ctl doctor"]))
+    return "\n".join(filter(None, [f"Wrote {result['config']}.", result["next"], f"Check it: {result['check']}"]))
 
 
 @command("init", show=_said)
@@ -40,4 +40,6 @@ def init(
 
         choices = interview()
     setting_up.set_up(client, choices)
-    return {"ok": True, "config": str(client.home.config / "config.yaml"), "next": host.apply_changes(client)}
+    check = f"OMEGACLAW_HOME={client.home.state.parent} " * bool(agent) + "omegaclaw-ctl doctor"
+    config = str(client.home.config / "config.yaml")
+    return {"ok": True, "config": config, "next": host.apply_changes(client), "check": check}

@@ -12,7 +12,8 @@ from typing import Any
 from appliance.config import Config
 from appliance.errors import OmegaError
 from appliance.operations import edit, host
-from appliance.paths import SERVICE, Home
+from appliance.paths import SERVICE, Home, expanded
+from appliance.sandbox.file_policy import FilePolicy
 from appliance.settings.sandbox import FILE_POLICY
 
 LISTS = {"read": "read_only", "write": "read_write"}
@@ -23,10 +24,10 @@ SYSTEM = ("/bin", "/boot", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/
 
 def grant(home: Home, access: str, path: Path) -> None:
     _check(home, access, path)
-    _check_policy(home)
+    others = _other_grants(home, path)
     if home.service:
         groups = _log_groups(path)
-        _open_permissions(home, access, path)
+        _open_all_around(home, path, others | {path: access})
         # Each path is mounted by itself, which also gets past folders above it that the service may not enter.
         mount = f'{"BindPaths" if access == "write" else "BindReadOnlyPaths"}="-{str(path).replace("%", "%%")}"'
         lines = ["[Service]", mount, *(f"SupplementaryGroups={group}" for group in groups)]
@@ -42,6 +43,7 @@ def revoke(home: Home, path: Path) -> None:
         _drop_in(home, path).unlink()
         if path.exists() and "system.posix_acl_access" in os.listxattr(path):
             host.run("setfacl", "-RP", "-x", f"u:{home.service},d:u:{home.service}", str(path), package="acl")
+            _open_all_around(home, path, _other_grants(home, path))
 
 
 def _check(home: Home, access: str, path: Path) -> None:
@@ -61,10 +63,12 @@ def _check(home: Home, access: str, path: Path) -> None:
         raise OmegaError(f"{path} is part of the system, which the tools may only read.")
 
 
-def _check_policy(home: Home) -> None:
-    from appliance.sandbox.file_policy import FilePolicy
-
-    FilePolicy.load(Config(home).path(FILE_POLICY, "policy.yaml"), home.workspace)
+def _other_grants(home: Home, path: Path) -> dict[Path, str]:
+    """Those that are mounted into the unit, with their access. A policy that is broken is refused here."""
+    policy = FilePolicy.load(Config(home).path(FILE_POLICY, "policy.yaml"), home.workspace)
+    listed = dict.fromkeys(map(Path, policy.read), "read") | dict.fromkeys(map(Path, policy.write), "write")
+    mounted = (other for other in listed if home.service and other != path and _drop_in(home, other).exists())
+    return {other: listed[other] for other in mounted if other.exists()}
 
 
 def _edit_policy(home: Home, path: Path, access: str | None) -> bool:
@@ -75,7 +79,7 @@ def _edit_policy(home: Home, path: Path, access: str | None) -> bool:
         section = _member(policy, "filesystem_policy", {})
         for kind, name in LISTS.items():
             entries = _member(section, name, [])
-            for entry in [entry for entry in entries if Path(str(entry)).expanduser() == path]:
+            for entry in [entry for entry in entries if expanded(str(entry)) == path]:
                 entries.remove(entry)
                 found = True
             if kind == access:
@@ -97,6 +101,14 @@ def _log_groups(path: Path) -> list[str]:
 
 def _log_group_ids() -> dict[int, str]:
     return {group.gr_gid: group.gr_name for group in grp.getgrall() if group.gr_name in LOG_GROUPS}
+
+
+def _open_all_around(home: Home, path: Path, grants: dict[Path, str]) -> None:
+    """An ACL is set on a whole tree, so grants that lie within one another are set again, the outermost first."""
+    top = min((other for other in grants if path.is_relative_to(other)), default=path)
+    for other in sorted(grants):
+        if other.is_relative_to(top):
+            _open_permissions(home, grants[other], other)
 
 
 def _open_permissions(home: Home, access: str, path: Path) -> None:

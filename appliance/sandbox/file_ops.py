@@ -15,6 +15,7 @@ from appliance.sandbox import beneath
 
 MAX_EDIT_BYTES = 32 << 20
 KEPT_OUTPUTS = 10
+_NEW_MODE = 0o666  # less the umask; in a granted folder its ACL rules instead, and keeps the file open to its owner
 _REFUSALS = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
@@ -76,18 +77,18 @@ class File:
             old.unlink()
 
     def _open(self, flags: int) -> BinaryIO:
-        descriptor = os.open(self._name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o644)
+        descriptor = os.open(self._name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, _NEW_MODE)
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):
             raise OmegaError(f"{self._path} is not a regular file.")
         return os.fdopen(descriptor, "wb") if flags & os.O_WRONLY else os.fdopen(descriptor, "rb")
 
     def _replace(self, data: bytes) -> None:
         """Write beside the file and rename, so that a kill or a full disk leaves the old content whole."""
-        mode, draft = 0o644, Path(f".{os.urandom(8).hex()}.new")
+        mode, draft = _NEW_MODE, Path(f".{os.urandom(8).hex()}.new")
         if exists := os.path.lexists(self._name):
             with self._open(os.O_WRONLY) as existing:
                 mode = stat.S_IMODE(os.fstat(existing.fileno()).st_mode) & ~stat.S_ISUID
-        os.umask(0)
+            os.umask(0)
         try:
             descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
         except OSError as error:
@@ -111,6 +112,7 @@ def _write(file: BinaryIO, data: bytes) -> None:
 
 
 def main() -> None:
+    os.umask(0o022)
     request = json.load(os.fdopen(0, "rb"))
     op, path, roots = request.pop("op"), request.pop("path"), request.pop("roots", ())
     try:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness import ScriptedModel, need
+from tests.release.host import Host
 
 ROOT = Path(__file__).parents[2]
 CLONE_NEWNET = 0x40000000
@@ -40,3 +41,11 @@ def model():
                 yield scripted
         finally:
             assert libc.setns(before.fileno(), CLONE_NEWNET) == 0
+
+
+@pytest.fixture
+def host(built, model, tmp_path):
+    dist = built("dist/omegaclaw_*.deb", "systemd-nspawn").parent
+    with closing(Host(built("build/debian"), tmp_path / "root", dist)) as booted:
+        booted.sh("dpkg --force-unsafe-io -i /media/omegaclaw_*.deb")
+        yield booted

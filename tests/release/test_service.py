@@ -2,65 +2,15 @@
 
 import json
 import shutil
-import signal
 import subprocess
 from contextlib import closing
 
-import psutil
 import pytest
 
-from tests.harness import ScriptedModel, call, wait_until
+from tests.harness import ScriptedModel, call
+from tests.release.host import OTHER_HOST, shell, used
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
-
-SANDBOX_CALLS = "landlock_create_ruleset landlock_add_rule landlock_restrict_self"
-OTHER_HOST = "192.0.2.1"  # an address for documentation, which exists only on the test's own network
-
-
-class Host:
-    """A booted copy of the Debian root, with the release files in /media."""
-
-    def __init__(self, base, root, dist):
-        subprocess.run(["cp", "-a", base, root], check=True)
-        options = ("--register=no", "--keep-unit", "--console=passive", f"--system-call-filter={SANDBOX_CALLS}")
-        self.root = root
-        self._machine = psutil.Popen(["systemd-nspawn", "-qbD", root, *options, f"--bind-ro={dist}:/media"])
-        self._init = wait_until(lambda: [p.pid for p in self._machine.children() if p.name() == "systemd"], 120)[0]
-        wait_until(lambda: self.sh("systemctl is-system-running", code=None).strip() in ("running", "degraded"), 120)
-
-    def sh(self, script, code=0):
-        enter = ["nsenter", "-t", str(self._init), "-a", "sh", "-ec", script]
-        environment = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root"}
-        done = subprocess.run(enter, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        output = done.stdout + done.stderr
-        assert code in (None, done.returncode), output + self.sh("journalctl -u 'omegaclaw*' -n 30", code=None)
-        return output
-
-    def unit(self, name):
-        return self.sh(f"systemctl show omegaclaw --value -p {name}").strip()
-
-    def close(self):
-        self._machine.send_signal(signal.SIGTERM)
-        self._machine.wait(120)
-        shutil.rmtree(self.root)
-
-
-@pytest.fixture
-def host(built, model, tmp_path):
-    dist = built("dist/omegaclaw_*.deb", "systemd-nspawn").parent
-    with closing(Host(built("build/debian"), tmp_path / "root", dist)) as booted:
-        booted.sh("dpkg -i /media/omegaclaw_*.deb")
-        yield booted
-
-
-def used(host, model, action, prefix=""):
-    model.will(action, "Done.")
-    assert host.sh(f"{prefix} omegaclaw ask 'Go on.' 2>/dev/null").startswith("Done.")
-    return model.results[-1]
-
-
-def shell(host, model, command, prefix=""):
-    return used(host, model, call("shell", command=command), prefix)
 
 
 def test_install_use_upgrade_and_remove(host, model):
@@ -115,11 +65,20 @@ def test_access_grants_reloads_and_a_second_agent(host, model):
     host.sh("omegaclaw-ctl grant read /var/log; omegaclaw-ctl grant write '/home/member/my notes'")
     assert shell(host, model, look).startswith("a log line\na note\n[exit code 0]")
     assert host.sh("runuser -u member cat '/home/member/my notes/b'") == "reply\n"
-    host.sh("omegaclaw-ctl grant remove '/home/member/my notes'")
+    used(host, model, call("write-file", path="/home/member/my notes/c", content="open to the folder's owner"))
+    host.sh("runuser -u member -- truncate -s0 '/home/member/my notes/c'")
+
+    # Grants within one another keep their own access, in whichever order they come and go.
+    host.sh("cd '/home/member/my notes'; install -d -m 700 -o member out; omegaclaw-ctl grant write out")
+    write_inside = "cd '/home/member/my notes/out' && date > new"
+    for change in ("read", "remove"):
+        host.sh(f"omegaclaw-ctl grant {change} '/home/member/my notes'")
+        assert shell(host, model, f"{write_inside}-{change}") == "[exit code 0]"
     assert "a note" not in shell(host, model, look)
 
-    host.sh(f"omegaclaw-ctl init --agent two --url {model.url} --model second; systemctl start omegaclaw@two")
     second = "OMEGACLAW_HOME=/var/lib/omegaclaw-two"
+    said = host.sh(f"omegaclaw-ctl init --agent two --url {model.url} --model second; systemctl start omegaclaw@two")
+    assert f"{second} omegaclaw-ctl doctor" in said
     assert shell(host, model, "id -un", second).startswith("omegaclaw-two\n")
     assert "a log line" not in json.dumps(model.requests[-1])
     assert "group omegaclaw-two" in host.sh(f"{second} runuser -u omegaclaw omegaclaw ask hi", code=1)

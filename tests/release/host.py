@@ -1,0 +1,50 @@
+"""A booted Debian with the package installed."""
+
+import shutil
+import signal
+import subprocess
+
+import psutil
+
+from tests.harness import call, wait_until
+
+SANDBOX_CALLS = "landlock_create_ruleset landlock_add_rule landlock_restrict_self"
+OTHER_HOST = "192.0.2.1"  # an address for documentation, which exists only on the test's own network
+
+
+class Host:
+    """A booted copy of the Debian root, with the release files in /media."""
+
+    def __init__(self, base, root, dist):
+        subprocess.run(["cp", "-a", base, root], check=True)
+        options = ("--register=no", "--keep-unit", "--console=passive", f"--system-call-filter={SANDBOX_CALLS}")
+        self.root = root
+        self._machine = psutil.Popen(["systemd-nspawn", "-qbD", root, *options, f"--bind-ro={dist}:/media"])
+        self._init = wait_until(lambda: [p.pid for p in self._machine.children() if p.name() == "systemd"], 120)[0]
+        wait_until(lambda: self.sh("systemctl is-system-running", code=None).strip() in ("running", "degraded"), 120)
+
+    def sh(self, script, code=0):
+        enter = ["nsenter", "-t", str(self._init), "-a", "sh", "-ec", script]
+        environment = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root"}
+        done = subprocess.run(enter, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        output = done.stdout + done.stderr
+        assert code in (None, done.returncode), output + self.sh("journalctl -u 'omegaclaw*' -n 30", code=None)
+        return output
+
+    def unit(self, name):
+        return self.sh(f"systemctl show omegaclaw --value -p {name}").strip()
+
+    def close(self):
+        self._machine.send_signal(signal.SIGTERM)
+        self._machine.wait(120)
+        shutil.rmtree(self.root)
+
+
+def used(host, model, action, prefix=""):
+    model.will(action, "Done.")
+    assert host.sh(f"{prefix} omegaclaw ask 'Go on.' 2>/dev/null").startswith("Done.")
+    return model.results[-1]
+
+
+def shell(host, model, command, prefix=""):
+    return used(host, model, call("shell", command=command), prefix)

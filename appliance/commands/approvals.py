@@ -11,6 +11,8 @@ from appliance.parameters import Arg
 from appliance.text import local_time
 from appliance.wire import Json
 
+Waiting = Annotated[str, Arg("As the question or `approvals list` gives it")]
+
 
 def _listing(result: Json) -> str:
     entries = (
@@ -32,7 +34,7 @@ async def list_(caller: Caller) -> Json:
 @command("approvals approve", slash="approve", show=lambda r: describe(r) if "event" in r else "Approved.")
 async def approve(
     caller: Caller,
-    id: str,
+    id: Waiting,
     scope: Annotated[Literal["once", "always"], Arg("`always`: for this host, where that is offered")] = "once",
 ) -> AsyncIterator[Json]:
     """Run one waiting action, and let its turn go on."""
@@ -46,7 +48,7 @@ async def approve(
 
 
 @command("approvals deny", slash="deny", show=lambda _: "Denied.")
-async def deny(caller: Caller, id: str) -> Json:
+async def deny(caller: Caller, id: Waiting) -> Json:
     """Refuse one waiting action."""
     caller.agent.approvals.deny(id, caller.message.sender)
     return {"denied": id}
@@ -64,7 +66,7 @@ async def hosts(caller: Caller) -> Json:
 
 
 @command("approvals revoke", show=lambda result: f"Revoked {result['revoked']}.")
-async def revoke(caller: Caller, host: str) -> Json:
+async def revoke(caller: Caller, host: Annotated[str, Arg("As `approvals hosts` shows it")]) -> Json:
     """Take back a host's lasting approval."""
     caller.agent.approvals.revoke(host, caller.message.sender)
     return {"revoked": host}

@@ -17,7 +17,7 @@ def _said(result: Json) -> str:
 @command("backup", show=_said)
 def backup(
     client: Client,
-    file: str,
+    file: Annotated[str, Arg("The backup to write, which must not exist yet.")],
     *,
     encrypt: Annotated[bool, Arg("Ask for a passphrase, and encrypt with it.")] = False,
     passphrase_file: Annotated[str, Arg("Encrypt with the passphrase in this file.")] = "",

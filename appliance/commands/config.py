@@ -1,10 +1,12 @@
 """See, check and apply the settings."""
 
 import os
+from typing import Annotated
 
 from appliance.client import Client
 from appliance.command import Caller, command
 from appliance.errors import OmegaError
+from appliance.parameters import Arg
 from appliance.wire import Json, compact
 
 
@@ -16,7 +18,7 @@ def _table(result: Json) -> str:
 
 
 @command("config show", show=_table)
-def show(client: Client, *, changed: bool = False) -> Json:
+def show(client: Client, *, changed: Annotated[bool, Arg("Only those that are not the default.")] = False) -> Json:
     """Show each setting and where its value came from: in the running service, or else in the files."""
     from appliance.config import Config
     from appliance.operations.configuration import describe

@@ -30,7 +30,10 @@ def _entry(entry: Json) -> str:
 
 @command("journal show", show=lambda result: "\n".join(map(_entry, result["entries"])) or "No entry was found.")
 async def show(
-    caller: Caller, *, limit: int = 50, kind: Annotated[str, Arg("Such as action or approval")] = ""
+    caller: Caller,
+    *,
+    limit: Annotated[int, Arg("How many entries")] = 50,
+    kind: Annotated[str, Arg("Such as action or approval")] = "",
 ) -> Json:
     """Show the newest entries. With --json they are whole."""
     sql = "SELECT seq, time, kind, payload FROM journal WHERE ? IN ('', kind) ORDER BY seq DESC LIMIT ?"

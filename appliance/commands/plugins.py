@@ -5,7 +5,7 @@ from typing import Annotated
 from appliance.command import Caller, command
 from appliance.parameters import Arg
 from appliance.skills import display
-from appliance.skills.management import declare
+from appliance.skills.management import Name, declare
 from appliance.wire import Json
 
 Permissions = Annotated[list[str] | None, Arg("By default, all that it declares")]
@@ -45,7 +45,7 @@ async def list_(caller: Caller) -> Json:
 
 
 @command("plugins grant", show=_granted)
-async def grant(caller: Caller, name: str, permissions: Permissions = None) -> Json:
+async def grant(caller: Caller, name: Name, permissions: Permissions = None) -> Json:
     """Give a plugin, with exactly its present content, permissions that it declares."""
     from appliance.skills.plugins import Plugins
 
@@ -53,7 +53,7 @@ async def grant(caller: Caller, name: str, permissions: Permissions = None) -> J
 
 
 @command("plugins revoke", show=_granted)
-async def revoke(caller: Caller, name: str, permissions: Permissions = None) -> Json:
+async def revoke(caller: Caller, name: Name, permissions: Permissions = None) -> Json:
     """Take permissions back."""
     from appliance.skills.plugins import Plugins
 

@@ -17,12 +17,12 @@ def _explanation(result: Json) -> str:
 @command("policy explain", show=_explanation)
 async def explain(
     caller: Caller,
-    tool: str,
+    tool: Annotated[str, Arg("A tool's name, such as shell")],
     arguments: Annotated[list[str] | None, Arg("A JSON object, or values in order, or name=value")] = None,
     *,
-    channel: str = "terminal",
-    sender: str = "owner",
-    role: Literal["owner", "member", "system"] = "owner",
+    channel: Annotated[str, Arg("As if asked on this channel")] = "terminal",
+    sender: Annotated[str, Arg("As if asked by this sender")] = "owner",
+    role: Annotated[Literal["owner", "member", "system"], Arg("As if the sender had this role")] = "owner",
     tainted: Annotated[bool, Arg("As if the conversation held untrusted text")] = False,
 ) -> Json:
     """Say whether an action would be allowed, denied or asked about, and why. Nothing runs."""

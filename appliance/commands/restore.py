@@ -17,7 +17,7 @@ def _said(result: Json) -> str:
 @command("restore", show=_said)
 def restore(
     client: Client,
-    file: str,
+    file: Annotated[str, Arg("A file that `backup` wrote.")],
     *,
     passphrase_file: Annotated[str, Arg("The passphrase of an encrypted backup. Without it, you are asked.")] = "",
     replace: Annotated[bool, Arg("Move the present config, state and workspace aside.")] = False,

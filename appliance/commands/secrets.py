@@ -12,6 +12,7 @@ from appliance.wire import Json
 if TYPE_CHECKING:
     from appliance.client import Client
 
+Name = Annotated[str, Arg("The secret's name, such as OPENAI_API_KEY")]
 HostList = Annotated[list[str] | None, Arg("A host to which `fetch` may send it; repeat for more")]
 Header = Annotated[str, Arg("The header that carries it, if not 'Authorization: Bearer'")]
 
@@ -23,7 +24,7 @@ def _stored(result: Json) -> str:
 
 
 @command("secrets set", show=_stored)
-def set_(client: "Client", name: str, *, host: HostList = None, header: Header = "") -> Json:
+def set_(client: "Client", name: Name, *, host: HostList = None, header: Header = "") -> Json:
     """Store a secret, typed unseen or piped in. With no value, only its hosts or header change."""
     from getpass import getpass
 
@@ -55,7 +56,7 @@ async def list_(caller: Caller) -> Json:
 
 
 @command("secrets remove", show=lambda result: f"Removed {result['removed']}.")
-async def remove(caller: Caller, name: str) -> Json:
+async def remove(caller: Caller, name: Name) -> Json:
     """Delete a stored secret."""
     caller.agent.secrets.remove(name)
     caller.agent.journal.write("secret_removed", name=name, by=caller.message.sender)

@@ -3,11 +3,13 @@
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import replace
+from typing import Annotated
 
 from appliance.command import Caller, command
 from appliance.events import describe
+from appliance.parameters import Arg
 from appliance.skills import display
-from appliance.skills.management import declare
+from appliance.skills.management import Name, declare
 from appliance.text import one_line
 from appliance.wire import Json
 
@@ -63,7 +65,9 @@ async def doctor(caller: Caller) -> Json:
 
 
 @command("skills use", slash="skill", show=describe)
-async def use(caller: Caller, name: str, request: str = "") -> AsyncIterator[Json]:
+async def use(
+    caller: Caller, name: Name, request: Annotated[str, Arg("What to do with it")] = ""
+) -> AsyncIterator[Json]:
     """Have the agent follow a skill now."""
     from appliance.core.message import MAX_CHARS
     from appliance.skills.library import Library

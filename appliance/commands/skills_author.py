@@ -15,6 +15,7 @@ from appliance.wire import Json
 if TYPE_CHECKING:
     from appliance.install_trust.bundle import Bundle
 
+Folder = Annotated[str, Arg("It holds a SKILL.md or a plugin.json")]
 DESCRIPTION = "Say here what this skill does, and when the agent should use it."
 
 
@@ -26,10 +27,10 @@ def _issues(result: Json) -> str:
 @command("skills new", show=lambda result: f"Wrote {result['path']}. Edit it, then lint and install its folder.")
 def new(
     client: Client,
-    name: str,
+    name: Annotated[str, Arg("Lowercase letters, digits and hyphens")],
     *,
-    description: str = DESCRIPTION,
-    author: str = "",
+    description: Annotated[str, Arg("What it does, and when to use it")] = DESCRIPTION,
+    author: Annotated[str, Arg("Who wrote it")] = "",
     runtime: Annotated[Literal["hermes", "openclaw", "both"] | None, Arg("Add claw-hermes's fields")] = None,
     dir: Annotated[str, Arg("Where to make its folder")] = ".",
 ) -> Json:
@@ -43,9 +44,9 @@ def new(
 @command("skills lint", show=_issues)
 def lint(
     client: Client,
-    path: str,
+    path: Annotated[str, Arg("A folder or an archive")],
     *,
-    profile: Literal["agentskills", "claw-hermes"] = "agentskills",
+    profile: Annotated[Literal["agentskills", "claw-hermes"], Arg("Whose rules to apply")] = "agentskills",
     strict: Annotated[bool, Arg("Fail on warnings too")] = False,
 ) -> Json:
     """Check the form of the skills in a folder or an archive."""
@@ -75,7 +76,7 @@ def keygen(client: Client, name: Annotated[str, Arg("Writes NAME.key, which is s
 
 
 @command("skills sign")
-def sign(client: Client, folder: str, *, key: Annotated[str, Arg("The private key", file=True)]) -> Json:
+def sign(client: Client, folder: Folder, *, key: Annotated[str, Arg("The private key", file=True)]) -> Json:
     """Sign the folder of one skill or plugin, as it is now."""
     from appliance.install_trust import signatures
     from appliance.install_trust.bundle import SIGNATURE
@@ -88,7 +89,7 @@ def sign(client: Client, folder: str, *, key: Annotated[str, Arg("The private ke
 
 
 @command("skills pack")
-def pack(client: Client, folder: str, *, output: Annotated[str, Arg("By default, FOLDER.tar.gz")] = "") -> Json:
+def pack(client: Client, folder: Folder, *, output: Annotated[str, Arg("By default, FOLDER.tar.gz")] = "") -> Json:
     """Pack the folder of one skill or plugin, with its signature, as an archive to install elsewhere."""
     from appliance.install_trust import archives, signatures
     from appliance.install_trust.bundle import SIGNATURE
@@ -103,7 +104,12 @@ def pack(client: Client, folder: str, *, output: Annotated[str, Arg("By default,
 
 
 @command("skills trust add", show=lambda result: f"Trusted {result['name']}: {result['key']}")
-def trust_add(client: Client, key: Annotated[str, Arg("A public key, or its file")], *, name: str = "") -> Json:
+def trust_add(
+    client: Client,
+    key: Annotated[str, Arg("A public key, or its file")],
+    *,
+    name: Annotated[str, Arg("By default, the file's name")] = "",
+) -> Json:
     """Trust a signer."""
     from appliance.install_trust.signatures import public_key
 

@@ -11,6 +11,9 @@ from appliance.wire import Json
 if TYPE_CHECKING:
     from appliance.skills.workshop import Workshop
 
+Proposal = Annotated[str, Arg("As `skills workshop list` shows it")]
+Reason = Annotated[str, Arg("Kept with the proposal")]
+
 
 def _workshop(caller: Caller) -> "Workshop":
     from appliance.skills.workshop import Workshop
@@ -29,39 +32,39 @@ async def list_(caller: Caller) -> Json:
 
 
 @command("skills workshop inspect", show=display.proposal)
-async def inspect(caller: Caller, id: str) -> Json:
+async def inspect(caller: Caller, id: Proposal) -> Json:
     """Show a proposal's findings, and its diff against the live skill."""
     return await _workshop(caller).inspect(id)
 
 
 @command("skills workshop apply", show=display.installed)
-async def apply(caller: Caller, id: str, *, approve: Approve = False) -> Json:
+async def apply(caller: Caller, id: Proposal, *, approve: Approve = False) -> Json:
     """Install a pending proposal, with every check of an install."""
     return await _workshop(caller).apply(id, approve)
 
 
 @command("skills workshop reject", show=display.proposal)
-async def reject(caller: Caller, id: str, *, reason: str = "") -> Json:
+async def reject(caller: Caller, id: Proposal, *, reason: Reason = "") -> Json:
     """Turn a proposal down."""
     return _workshop(caller).set_aside(id, "rejected", reason)
 
 
 @command("skills workshop quarantine", show=display.proposal)
-async def quarantine(caller: Caller, id: str, *, reason: str = "") -> Json:
+async def quarantine(caller: Caller, id: Proposal, *, reason: Reason = "") -> Json:
     """Keep a proposal from being applied until it is revised."""
     return _workshop(caller).set_aside(id, "quarantined", reason)
 
 
 @command("skills workshop revise", show=display.proposal)
 async def revise(
-    caller: Caller, id: str, *, file: Annotated[str | None, Arg("The new SKILL.md", file=True)] = None
+    caller: Caller, id: Proposal, *, file: Annotated[str | None, Arg("The new SKILL.md", file=True)] = None
 ) -> Json:
     """Replace a proposal's text, or just check it again."""
     return await _workshop(caller).revise(id, file)
 
 
 @command("skills workshop rollback", show=display.proposal)
-async def rollback(caller: Caller, id: str) -> Json:
+async def rollback(caller: Caller, id: Proposal) -> Json:
     """Put back what an applied proposal replaced."""
     return _workshop(caller).rollback(id)
 

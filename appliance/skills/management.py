@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from appliance.skills.library import Library
     from appliance.skills.plugins import Plugins
 
+Name = Annotated[str, Arg("As `list` shows it")]
 Approve = Annotated[bool, Arg("Accept exactly this content in spite of its HIGH findings")]
 
 
@@ -72,25 +73,25 @@ class _Shared:
 
         return transfer.update(client, self._kind(), name, all, approve)
 
-    async def verify(self, caller: Caller, name: str = "") -> Json:
+    async def verify(self, caller: Caller, name: Annotated[str, Arg("Just this one")] = "") -> Json:
         """Check the files against the lockfile."""
         statuses = await self._installer(caller).verify(name)
         return {"ok": all(one["status"] == "ok" for one in statuses), self._group: statuses}
 
-    async def pin(self, caller: Caller, name: str, *, unpin: bool = False) -> Json:
+    async def pin(self, caller: Caller, name: Name, *, unpin: Annotated[bool, Arg("Take the pin off")] = False) -> Json:
         """Keep `update --all` and `install` from changing one."""
         await self._keeper(caller).shelf.refresh()
         self._installer(caller).pin(name, not unpin)
         return {"ok": True, "name": name, "pinned": not unpin}
 
-    async def remove(self, caller: Caller, name: str) -> Json:
+    async def remove(self, caller: Caller, name: Name) -> Json:
         """Remove one that was installed."""
         await self._keeper(caller).shelf.refresh()
         self._installer(caller).remove(name)
         await self._keeper(caller).refresh()
         return {"ok": True, "name": name}
 
-    async def review(self, caller: Caller, name: str, *, approve: Approve = False) -> Json:
+    async def review(self, caller: Caller, name: Name, *, approve: Approve = False) -> Json:
         """Show the findings of one that is in a root already, as after copying it there by hand."""
         from appliance.install_trust.vetting import Vetting
 
@@ -107,7 +108,7 @@ class _Shared:
     def scan(
         self,
         client: Client,
-        path: str,
+        path: Annotated[str, Arg("A folder or an archive")],
         *,
         allow_empty: Annotated[bool, Arg("Succeed if it holds nothing to scan")] = False,
     ) -> Json:

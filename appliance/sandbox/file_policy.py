@@ -35,8 +35,13 @@ class FilePolicy:
         return cls(granted(read), granted(write), required)
 
 
-def absolute(entries: Entry, workspace: Path) -> list[str]:
+def path_at(entry: Entry, base: Path, name: str) -> Path:
+    """A path that a profile gives at this entry."""
     try:
-        return [str(workspace / Path(entry).expanduser()) for entry in entries.texts()]
+        return base / Path(name).expanduser()
     except RuntimeError as error:
-        raise entries.error(f"a path in {entries.name} starts with the home of a user who does not exist.") from error
+        raise entry.error(f"{name} starts with the home of a user who does not exist.") from error
+
+
+def absolute(entry: Entry, workspace: Path) -> list[str]:
+    return [str(path_at(entry, workspace, name)) for name in entry.texts()]

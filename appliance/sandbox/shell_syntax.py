@@ -26,8 +26,6 @@ _STRING_CONTENT = re.compile(r"(?:\\.|[^\\`\"$])*", re.DOTALL)
 class Command:
     words: tuple[str, ...]  # without their quotes; an expansion stays as it was written
     assignments: tuple[str, ...]
-    text: str
-    row: int  # from 0
 
     @property
     def program(self) -> str:
@@ -37,7 +35,6 @@ class Command:
 @dataclass(frozen=True)
 class Line:
     commands: tuple[Command, ...]  # all of them, however deeply nested, in the order written
-    pipelines: tuple[tuple[Command, ...], ...]
     written: tuple[str, ...]  # the files that it redirects into
     broken: bool  # it has a syntax error or is too deep, so `commands` may lack some
     plain: bool  # `commands` is certainly all that the shell itself will start
@@ -51,22 +48,17 @@ def tree(text: str) -> Node:
 def parse(line: str) -> Line:
     root = tree(line)
     commands: list[Command] = []
-    pipelines: dict[int, list[Command]] = {}
     written: list[str] = []
     plain = not root.has_error and not _UNEVEN.search(line)
-    # Each entry: a node, its depth, its pipeline, and words handed down to it.
-    stack: list[tuple[Node, int, int, list[str]]] = [(root, 0, 0, [])]
+    stack: list[tuple[Node, int, list[str]]] = [(root, 0, [])]  # a node, its depth, and words handed down to it
     while stack:
-        node, depth, pipeline, late = stack.pop()
+        node, depth, late = stack.pop()
         if depth > MAX_DEPTH:
-            return Line((), (), (), broken=True, plain=False)
+            return Line((), (), broken=True, plain=False)
         plain = plain and _is_plain(node)
         if node.type in _COMMANDS or node.type == "variable_assignment":
             commands.append(_command(node, late))
-            pipelines.setdefault(pipeline, []).append(commands[-1])
             late = []
-        elif node.type == "pipeline":
-            pipeline = pipeline or node.id
         elif node.type == "file_redirect":
             written += _written(node)
         elif node.type == "redirected_statement":  # In `rm >f -r x`, the grammar gives `-r x` to the redirection.
@@ -75,9 +67,8 @@ def parse(line: str) -> Line:
         children = node.children
         if node.type == "command":  # Its own assignments are no commands, though their values may hold some.
             children = [part for c in children for part in (c.children if c.type == "variable_assignment" else [c])]
-        stack += [(child, depth + 1, pipeline, late) for child in reversed(children)]
-    pipelines.pop(0, None)
-    return Line(tuple(commands), tuple(map(tuple, pipelines.values())), tuple(written), root.has_error, plain)
+        stack += [(child, depth + 1, late) for child in reversed(children)]
+    return Line(tuple(commands), tuple(written), root.has_error, plain)
 
 
 def _is_plain(node: Node) -> bool:
@@ -90,11 +81,11 @@ def _is_plain(node: Node) -> bool:
 
 def _command(node: Node, late: list[str]) -> Command:
     if node.type == "variable_assignment":
-        return Command((), (_text(node),), _text(node), node.start_point.row)
+        return Command((), (_text(node),))
     parts = [child for child in node.children if not child.type.endswith("redirect")]
     assignments = [part for part in parts if part.type == "variable_assignment" and node.type == "command"]
     words = (*map(_unquoted, parts[len(assignments) :]), *late)
-    return Command(words, tuple(map(_text, assignments)), _text(node), node.start_point.row)
+    return Command(words, tuple(map(_text, assignments)))
 
 
 def _destinations(node: Node) -> list[Node]:

@@ -51,7 +51,7 @@ class Library:
 
     async def use(self, asked: str, room: int, *, by_owner: bool = False) -> str:
         await self.refresh()
-        name = next((known for known in (asked, *self.skills) if known in self.skills and _same(known, asked)), "")
+        name = asked if asked in self.skills else next((known for known in self.skills if _same(known, asked)), "")
         if not name:
             raise OmegaError(f"There is no skill {asked[:80]}.{did_you_mean(asked[:80], self.offered)}")
         if name in self.shelf.found:
@@ -84,7 +84,7 @@ class Library:
             return [reason("not_allowlisted", "It is not on the allowlist.", "Add it to `enabled` in skills.yaml.")]
         if skill.name in profile.always:
             return []
-        return list(gates.wrong_system(skill.needs) if skill.always else gates.unmet(skill.needs))
+        return gates.wrong_system(skill.needs) if skill.always else list(gates.unmet(skill.needs))
 
 
 def _same(one: str, other: str) -> bool:

@@ -57,9 +57,10 @@ def marker(bundle: Bundle) -> str:
     files = sorted(path for path in bundle.files if path.lower() in MARKERS)
     if not files:
         raise OmegaError("Its SKILL.md is a link, or is not a regular file.")
-    if len(bundle.files[files[0]]) > MAX_BYTES:
-        raise OmegaError(f"Its {files[0]} is over {MAX_BYTES >> 20} MiB. Move the detail to files beside it.")
-    return min(files, key=lambda path: (path != "SKILL.md", len(path)))
+    file = min(files, key=lambda path: (path != "SKILL.md", len(path)))
+    if len(bundle.files[file]) > MAX_BYTES:
+        raise OmegaError(f"Its {file} is over {MAX_BYTES >> 20} MiB. Move the detail to files beside it.")
+    return file
 
 
 def read(bundle: Bundle) -> Skill:

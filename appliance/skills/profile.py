@@ -11,6 +11,7 @@ from appliance.core.agent import Agent
 from appliance.errors import OmegaError
 from appliance.install_trust.shelf import changed_at
 from appliance.parameters import FALSE
+from appliance.sandbox.file_policy import path_at
 from appliance.wire import Json
 from appliance.yaml_file import Entry
 
@@ -77,7 +78,7 @@ class AdapterEntry:
             raise entry.error("a plugin needs a name.")
         location = fields["location"].value(str, "adapters").replace("{REPO}", str(agent.home.config))
         return cls(
-            _beyond_tools(agent, entry, agent.home.config / Path(location).expanduser()) / f"{name}.py",
+            _beyond_tools(agent, entry, path_at(entry, agent.home.config, location)) / f"{name}.py",
             {key: value.raw() for key, value in fields["config"].mapping().items()},
             fields["secrets"].texts(),
             fields["network"].value(bool, True),
@@ -120,7 +121,7 @@ def _flags(entry: Entry) -> Json:
 
 
 def _roots(agent: Agent, entry: Entry, named: tuple[str, ...]) -> list[Path]:
-    folders = (base / Path(name).expanduser() for name in named for base in (agent.home.state, agent.home.config))
+    folders = (path_at(entry, base, name) for name in named for base in (agent.home.state, agent.home.config))
     return list(dict.fromkeys(_beyond_tools(agent, entry, folder) for folder in folders))
 
 

@@ -15,7 +15,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from appliance import __version__
-from appliance.errors import OmegaError
+from appliance.errors import OmegaError, cause
 from appliance.web.access import Access
 from appliance.web.hosts import Address, Hosts, is_public
 
@@ -120,7 +120,7 @@ class Broker:
         except TimeoutError:
             failure = WebError(f"{target.raw_host} did not answer within {deadline:g} s.")
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            failure = WebError(f"{target.raw_host} cannot be reached: {error}")
+            failure = WebError(f"{target.raw_host} cannot be reached: {cause(error)}")
         failure.contacted = contacted
         raise failure
 
@@ -128,9 +128,8 @@ class Broker:
         if not name:
             return {}
         binding = self._secrets.binding(name)
-        if not (value := self._secrets.get(name) if configured or binding.hosts else "") or not (
-            Hosts(binding.hosts).allows(*endpoint(url)) if binding.hosts else configured
-        ):
+        bound = Hosts(binding.hosts).allows(*endpoint(url)) if binding.hosts else configured
+        if not bound or not (value := self._secrets.get(name)):
             raise WebError(
                 f"No secret {name} is bound to {url.raw_host}. "
                 f"The operator can run: omegaclaw-ctl secrets set {name} --host {url.raw_host}"

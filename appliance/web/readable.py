@@ -52,9 +52,10 @@ class _Page(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         if self._skipped[-1:] == [tag]:
             self._skipped.pop()
-        if tag == "a" and self._link.startswith(("http://", "https://")):
-            self._add(f" <{_whole(self._link)}>")
-        self._link *= tag != "a"
+        if tag == "a":
+            if self._link.startswith(("http://", "https://")):
+                self._add(f" <{_whole(self._link)}>")
+            self._link = ""
         self._preformatted &= tag != "pre"
         self._add("\n" * (tag in _BLOCKS and tag not in ("li", "tr")))
 
@@ -87,7 +88,8 @@ class _DuckDuckGo(HTMLParser):
             self._field = "content"
 
     def handle_endtag(self, tag: str) -> None:
-        self._field *= tag == "b"
+        if tag != "b":  # which marks the query's words within a title or a snippet
+            self._field = ""
 
     def handle_data(self, data: str) -> None:
         if self._field:

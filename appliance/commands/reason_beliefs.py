@@ -124,8 +124,9 @@ async def load(
 
     held, space, audience = knowledge(caller).beliefs, space_name(space), "everyone" if shared else "owner"
     found = await asyncio.to_thread(metta_file.read, caller.agent.secrets.mask(text), name, audience, sha256)
-    same_file = "source = ? AND +space = ? AND origin = 'operator'"
-    earlier = held.select("owner", same_file, name, space) if name != "stdin" else []
+    # A copy under another name is no second witness.
+    same_file = "space = ? AND origin = 'operator' AND (source = nullif(?, 'stdin') OR sha256 = nullif(?, ''))"
+    earlier = held.select("owner", same_file, space, name, sha256)
     _, restated = held.add(space, found, instead_of=earlier)
     return {"imported": len(found), "source": name, "space": space, "replaced": len(earlier), "restated": restated}
 

@@ -98,7 +98,7 @@ async def resume(
             yield event.to_json()
 
 
-@command("sessions erase", show=display.forgotten)
+@command("sessions erase", show=lambda report: f"The session is erased. {display.remains(report)}")
 async def erase(caller: Caller, session: Session) -> Json:
     """Erase all that was said and done in a session. The notes that it made stay."""
     from appliance.forgetting.erasure import Forgetting

@@ -212,7 +212,7 @@ def _listed(terms: list[str]) -> str:
 def checked(result: Json) -> str:
     trust = "as you required" if result["pinned"] else "and anyone can make a key: pin the one you trust with --signer"
     return (
-        f"The receipt {result['id']} holds: its {result['steps']} steps recompute.\n"
+        f"The receipt {result['id']} holds: each step recomputes ({result['steps']} in all).\n"
         f"{headline(result)}{' [hypothetical]' * result['hypothetical']}\n"
         f"It was signed by {result['signer']},\n{trust}."
     )

@@ -25,9 +25,12 @@ def partial(reason: str) -> str:
 
 
 def forgotten(report: Json) -> str:
-    remains = (f"- {place}" for place in report["remains"])
     retracted = f" Beliefs retracted: {one_line(', '.join(report['retracted']), 200)}." * bool(report["retracted"])
-    return "\n".join([f"Notes forgotten: {report['forgotten']}.{retracted} It may remain in:", *remains])
+    return f"Notes forgotten: {report['forgotten']}.{retracted} {remains(report)}"
+
+
+def remains(report: Json) -> str:
+    return "\n- ".join(["It may remain in:", *report["remains"]])
 
 
 def public(row: Json) -> Json:

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import logging
+import math
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -67,9 +68,18 @@ def json_lines(file: io.BufferedIOBase, name: str) -> Iterator[Json]:
             yield _row(line) | {"where": f"{name}, line {number}"}
 
 
+def loads(line: str | bytes) -> object:
+    """NaN and infinity become null, as strict readers of our own JSON would refuse them."""
+    return json.loads(line, parse_constant=_finite, parse_float=_finite)
+
+
+def _finite(text: str) -> float | None:
+    return number if math.isfinite(number := float(text)) else None
+
+
 def _row(line: str) -> Json:
     try:
-        row = json.loads(line.encode(), parse_constant=lambda _: None)
+        row = loads(line.encode())
     except UnicodeError:
         return {"error": "This is not UTF-8 text."}
     except (ValueError, RecursionError) as error:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from appliance.core.store import Row
-from appliance.memory import past
+from appliance.memory import past, readers
 from appliance.wire import Json, compact
 
 DENIED = "tool_policy_denied"
@@ -67,7 +67,7 @@ def parse(lines: Iterable[str]) -> Iterator[Json]:
     """The records of a file. A malformed line gives an empty one."""
     for line in lines:
         try:
-            record = json.loads(line)
+            record = readers.loads(line)
         except (ValueError, RecursionError):
             record = None
         yield record if isinstance(record, dict) and isinstance(record.get("phase"), str) else {}

@@ -177,3 +177,10 @@ def test_half_a_character_in_an_exported_comment_is_named(service):
     service.believe("(--> p hot)", quote="HALF")
     with pytest.raises(OmegaError, match="line 1: The `;; from` comment is damaged"):
         service("load", text=service("dump")["text"].replace("HALF", "\\ude00"), name="file")
+
+
+def test_a_copy_of_a_file_is_no_second_witness(service, tmp_path):
+    for name in ("manual.metta", "copy.metta"):
+        (tmp_path / name).write_text("(--> p hot)")
+        service.omega.ctl("reason", "import", tmp_path / name, "--space", service.space)
+    assert service.ask("(--> p hot)")["c"] == 0.9

@@ -145,3 +145,9 @@ def test_a_later_run_shares_an_import_and_a_folder_that_has_gone_is_forgotten(me
     assert [note["audience"] for note in memory("memory list")["notes"]] == ["owner", "everyone"]
     (tmp_path / "plant").rename(tmp_path / "moved")
     assert memory.omega.ctl("memory", "forget", "--from", os.path.relpath(tmp_path / "plant"))["forgotten"] == 1
+
+
+def test_what_json_or_the_store_cannot_hold_is_not_kept(memory):
+    row = r'{"document": "A pump.", "metadata": {"a": 1e999, "b": NaN}, "omegaclaw": {"batch": "\ud800"}}'
+    memory.omega.ctl("memory", "import", "-", input=row)
+    assert memory("memory list")["notes"][0]["metadata"] == {"a": None, "b": None}

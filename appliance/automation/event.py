@@ -6,9 +6,10 @@ import json
 import math
 import os
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any, Self
 
+from appliance.automation.router import Router
 from appliance.core.message import Event as TurnEvent
 from appliance.core.store import Row
 from appliance.errors import OmegaError
@@ -75,8 +76,8 @@ def text_of(event: Json) -> str:
 class Events:
     def __init__(self, agent: "Agent"):
         self._agent, self._store = agent, agent.store
-        self.router: Callable[[Json], None] = lambda event: None  # told inside the transaction
         self.subscriptions: set[Subscription] = set()
+        agent.hooks.events.append(self._on_turn)
 
     def record(self, event: Json, *, keep: bool = True, sender: "Subscription | None" = None) -> bool:
         """Store it, route it and pass it on. False if its id is known, and then nothing happens."""
@@ -86,11 +87,11 @@ class Events:
             if keep and not self._store.run("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?)", *row):
                 return False
             self._store.run("DELETE FROM events WHERE received < ?", now - 86_400 * self._agent.config[EVENT_DAYS])
-            self.router(event)
+            self._agent.part(Router).send(event["kind"], text_of(event))
         self._tell(event, sender)
         return True
 
-    def on_turn(self, event: TurnEvent) -> None:
+    def _on_turn(self, event: TurnEvent) -> None:
         if self.subscriptions and event.kind in ("start", "done"):
             kind = "message.inbound" if event.kind == "start" else "message.outbound"
             for row in self._messages(kind, "id = ?", event.turn, 1):

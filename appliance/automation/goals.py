@@ -80,5 +80,8 @@ class Goals:
         return self._agent.secrets.mask(text.strip())
 
     def _changed(self, number: int, change: str, **details: str) -> None:
+        from appliance.automation.wakeups import Wakeups
+
         self._agent.journal.write("goal", id=number, change=change, **details)
+        self._agent.part(Wakeups)  # From the first goal on, it is among the clock's timers.
         self._agent.part(Clock).reset()

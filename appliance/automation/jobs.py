@@ -44,6 +44,7 @@ class Jobs:
     def __init__(self, agent: "Agent"):
         self._agent, self._store, self._runs = agent, agent.store, agent.part(Runs)
         self._runs.endings["cron"] = self._ended
+        agent.part(Clock).timers.append(self)
 
     def create(self, name: str, schedule: Schedule, limits: Limits, **columns: Any) -> Json:
         check_name(name)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from appliance.automation import delivery, zones
 from appliance.automation.clock import Clock
-from appliance.automation.event import text_of
 from appliance.automation.routes import Route, Routes, name_of
 from appliance.automation.schedule import next_time_of_day, time_of_day
 from appliance.core.message import OWNER
@@ -38,9 +37,7 @@ class Router:
         self._digest = digest
         if config[TIMEZONE] or quiet:
             zones.chosen(config[TIMEZONE])  # A wrong name stops the start, and not the first event.
-
-    def on_event(self, event: Json) -> None:
-        self.send(event["kind"], unmarked(f"[{name_of(event['kind'])}] {text_of(event)}".strip()))
+        agent.part(Clock).timers.append(self)
 
     def explain(self, kind: str) -> Json:
         route = self.routes.decide(kind)
@@ -52,7 +49,7 @@ class Router:
         }
 
     def send(self, kind: str, text: str) -> None:
-        route = self.routes.decide(kind)
+        route, text = self.routes.decide(kind), unmarked(f"[{name_of(kind)}] {text}".strip())
         with self._store.transaction():
             for target in self._targets(route):
                 self.post(target, clip(text, MAX_TEXT), route.urgency)

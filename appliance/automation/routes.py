@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from appliance.config import Config
+from appliance.paths import expanded
 from appliance.settings.automation import ROUTES
 
 # The routing names of kinds of event. Any other kind is its own name.
@@ -50,7 +51,7 @@ class Routes:
 
     @classmethod
     def configured(cls, config: Config) -> "Routes":
-        path = config.home.config / Path(config[ROUTES] or "routes.yaml").expanduser()
+        path = config.home.config / expanded(config[ROUTES] or "routes.yaml")
         return cls.load(path) if config[ROUTES] or os.path.lexists(path) else cls()
 
     @classmethod

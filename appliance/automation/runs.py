@@ -35,6 +35,10 @@ class Runs:
         self.endings: dict[str, Callable[[Row], None]] = {}  # by source; told inside the transaction
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._ended = asyncio.Event()
+        agent.part(Clock).timers.append(self)
+        agent.hooks.events.append(self._on_event)
+        agent.hooks.decided.append(self._on_decision)
+        agent.hooks.closers.append(self._close)
 
     def add(self, source: str, owner: Row, number: int, due: float, work: Message | str) -> int:
         """Queue a turn, or the triage of a repository. Call `dispatch` in the same transaction."""
@@ -95,7 +99,7 @@ class Runs:
             raise OmegaError("It was removed while it ran.")
         return describe(run)
 
-    def on_event(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if event.message.channel not in SOURCES or event.kind not in ("start", "say", "done"):
             return
         run = self._store.one("SELECT * FROM runs WHERE address = ? ORDER BY id DESC LIMIT 1", event.message.address)
@@ -115,7 +119,7 @@ class Runs:
             self._end(run, status=status, outcome=outcome, error=error, session=session)
             self.dispatch()
 
-    def on_decision(self, approval: Row, asked: Message) -> None:
+    def _on_decision(self, approval: Row, asked: Message) -> None:
         sql = "SELECT * FROM runs WHERE address = ? AND status = 'waiting'"
         if approval["state"] == "denied" and (run := self._store.one(sql, asked.address)):
             self._end(run, status="error", outcome="stopped", error="The owner denied its action.")
@@ -131,7 +135,7 @@ class Runs:
             for run in self._store.all(sql, self._agent.config[APPROVAL_TTL], now):
                 self._end(run, status="error", error="Its action was not approved in time.")
 
-    async def close(self) -> None:
+    async def _close(self) -> None:
         for task in self._tasks.values():
             task.cancel()
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, closing
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from appliance.errors import OmegaError
+from appliance.errors import OmegaError, cause
 
 MAX_CONNECTIONS = 256
 BACKLOG = 64  # accepted at once, and so well below the above: a new connection is read before it is the oldest
@@ -43,7 +43,7 @@ async def serving(app: web.Application, host: str, port: int, spared: Container[
         try:
             server = await asyncio.get_running_loop().create_server(connect, host, port, backlog=BACKLOG)
         except (OSError, OverflowError) as error:
-            raise OmegaError(f"Cannot listen on {host}:{port}: {error}.") from error
+            raise OmegaError(f"Cannot listen on {host}:{port}: {cause(error)}.") from error
         with closing(server):
             yield server.sockets[0].getsockname()[1]
     finally:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from appliance.automation import delivery
+from appliance.automation.clock import Clock
 from appliance.automation.goals import OWN_OPEN, Goals
 from appliance.automation.limits import Limits
 from appliance.automation.router import Router
@@ -28,6 +29,7 @@ class Wakeups:
         self._agent, self._store, self._config = agent, agent.store, agent.config
         self._runs = agent.part(Runs)
         self._runs.endings["goal"] = self._ended
+        agent.part(Clock).timers.append(self)
 
     def due(self, goal: Row) -> float:
         """Failures are the model's or the host's, so they slow all goals down."""

@@ -7,6 +7,7 @@ import resource
 import threading
 import time
 
+from appliance.errors import cause
 from appliance.text import one_line
 
 MAX_MEMORY = 256 << 20
@@ -28,9 +29,9 @@ class Stderr:
             error = error.exceptions[0]
         self.pipe.close()
         self._reader.join(0.2)
-        cause = one_line(str(error), 300).rstrip(".") or type(error).__name__
+        why = one_line(cause(error), 300).rstrip(".") or type(error).__name__
         last_words = one_line(self._tail.decode(errors="replace")[-300:], 300)
-        text = f"{cause}. Its last words: {last_words.rstrip('.')}." if last_words else f"{cause}."
+        text = f"{why}. Its last words: {last_words.rstrip('.')}." if last_words else f"{why}."
         return text + " It has only what the operator granted it." * bool(_CONFINED.search(text))
 
     def _drain(self) -> None:

@@ -11,6 +11,7 @@ import json5
 
 from appliance.errors import OmegaError
 from appliance.inputs import read_text
+from appliance.paths import expanded
 
 USUAL = (".acpxrc.json", "~/.acpx/config.json", "~/.openclaw/openclaw.json")
 MAX_CHARS = 1 << 20
@@ -34,7 +35,7 @@ class Registered:
 
 def read(files: list[str]) -> list[Registered]:
     """The entries of these registries, by default of the usual ones that exist."""
-    paths = [Path(name).expanduser() for name in files or USUAL]
+    paths = [expanded(name) for name in files or USUAL]
     return [entry for path in paths if files or path.exists() for entry in _entries(path)]
 
 

@@ -16,6 +16,7 @@ from appliance.channels.reception import Reception
 from appliance.core.agent import Agent
 from appliance.core.journal import digest
 from appliance.core.store import StoreError
+from appliance.errors import cause
 
 FIRST_DELAY, LONGEST_DELAY, JITTER = 1.0, 30.0, 0.2
 SETTLED = 60.0  # seconds after which a connection counts as having worked, so that the delay starts afresh
@@ -98,7 +99,7 @@ class Link:
         except TimeoutError:
             problem = "the service stopped answering"
         except (ServiceError, StoreError, OSError) as error:
-            problem, wait = str(error), error.seconds if isinstance(error, BusyError) else 0.0
+            problem, wait = cause(error), error.seconds if isinstance(error, BusyError) else 0.0
         except Exception as error:
             log.exception("%s failed", self.name)
             problem = f"{type(error).__name__}, see the log"

@@ -11,7 +11,8 @@ from urllib.parse import unquote, urlsplit
 from appliance.channels.adapter import ServiceError
 from appliance.config import Config
 from appliance.core.agent import Agent
-from appliance.errors import ConfigError
+from appliance.errors import ConfigError, cause
+from appliance.paths import expanded
 from appliance.settings.channels import CA_FILE, PROXY
 
 
@@ -23,7 +24,7 @@ def is_loopback(host: str) -> bool:
 
 
 def ca_file(config: Config) -> Path | None:
-    return config.home.config / Path(config[CA_FILE]).expanduser() if config[CA_FILE] else None
+    return config.home.config / expanded(config[CA_FILE]) if config[CA_FILE] else None
 
 
 def tls_context(config: Config) -> ssl.SSLContext:
@@ -32,7 +33,7 @@ def tls_context(config: Config) -> ssl.SSLContext:
         try:
             context.load_verify_locations(cadata=path.read_text(encoding="utf-8-sig"))
         except (OSError, ValueError, TypeError) as error:
-            raise ConfigError(f"channel_ca_file: {path} is no readable PEM file: {error}") from error
+            raise ConfigError(f"channel_ca_file: {path} is no readable PEM file: {cause(error)}") from error
     return context
 
 

@@ -14,6 +14,7 @@ from appliance.client import Client
 from appliance.command import Caller, command
 from appliance.errors import OmegaError, UsageError, did_you_mean
 from appliance.parameters import Arg
+from appliance.paths import expanded
 from appliance.text import printable
 from appliance.wire import Json, compact
 
@@ -71,7 +72,7 @@ def add(
         program, *arguments = shlex.split(line)
     except ValueError as error:
         raise UsageError("The command line is empty, or has an open quote.") from error
-    program = str(Path(program).expanduser().absolute()) if "/" in program else program
+    program = str(expanded(program).absolute()) if "/" in program else program
     return client.call("agents store", name=name, argv=[program, *arguments])
 
 

@@ -4,13 +4,6 @@ import secrets
 import time
 from typing import Annotated
 
-from appliance.automation import zones
-from appliance.automation.clock import Clock
-from appliance.automation.delivery import reply_target
-from appliance.automation.goals import Goals
-from appliance.automation.jobs import Jobs, describe
-from appliance.automation.limits import Limits, sees
-from appliance.automation.schedule import Schedule
 from appliance.core.message import OWNER
 from appliance.core.store import Row
 from appliance.core.taint import while_tainted
@@ -46,6 +39,13 @@ async def schedule(
 
     cancel takes a job's id. With no arguments, list the jobs.
     """
+    from appliance.automation import zones
+    from appliance.automation.clock import Clock
+    from appliance.automation.delivery import reply_target
+    from appliance.automation.jobs import Jobs, describe
+    from appliance.automation.limits import Limits, sees
+    from appliance.automation.schedule import Schedule
+
     agent, jobs, message = call.agent, call.agent.part(Jobs), call.turn.message
     if cancel and (when or task):
         raise OmegaError("Cancel in one call, and schedule in another.")
@@ -76,6 +76,11 @@ async def goal(
     call: Call, add: Annotated[str, Arg(aliases=("text",))] = "", id: int = 0, note: str = "", done: bool = False
 ) -> str | Result:
     """Lasting goals, pursued on wake-ups. Add one, or note progress on one by id. With no arguments, list them."""
+    from appliance.automation.clock import Clock
+    from appliance.automation.delivery import reply_target
+    from appliance.automation.goals import Goals
+    from appliance.automation.limits import Limits
+
     agent, goals, message, waking = call.agent, call.agent.part(Goals), call.turn.message, _waking_for(call.turn)
     if add:
         target = reply_target(agent, message)
@@ -115,5 +120,7 @@ def _job_line(job: Json) -> str:
 
 def _listing(rows: list[Row], lines: list[str], empty: str) -> Result:
     """What was made while tainted brings its taint back with it."""
+    from appliance.automation.limits import Limits
+
     tainted = any(Limits.load(row["limits"]).tainted for row in rows)
     return Result("\n".join(lines) or empty, "untrusted" if tainted else "model", "automation" * tainted)

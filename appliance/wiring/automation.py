@@ -1,31 +1,30 @@
-"""Automation: the timer, the ends of runs, and the listeners that are configured."""
+"""Automation: the timer, and the listeners that are configured. Each other part joins the agent when it is made."""
 
+import os
 import time
 
-from appliance.automation import zones
 from appliance.automation.clock import Clock
-from appliance.automation.event import Events
-from appliance.automation.jobs import Jobs
-from appliance.automation.router import Router
-from appliance.automation.runs import Runs
-from appliance.automation.wakeups import Wakeups
 from appliance.core.agent import Agent
 from appliance.core.turn import Turn
 from appliance.errors import ConfigError
+from appliance.settings import automation as settings
 from appliance.settings.automation import BUS_PORT, BUS_TOKEN, TIMEZONE, WEBHOOK_PORT
 from appliance.wire import Json
 
 
 def attach(agent: Agent) -> None:
-    clock, runs, events, router = agent.part(Clock), agent.part(Runs), agent.part(Events), agent.part(Router)
-    clock.timers += [runs, agent.part(Jobs), agent.part(Wakeups), router]
-    events.router = router.on_event
+    clock = agent.part(Clock)
 
     async def keep_time() -> None:
-        runs.resume()
+        if _take_up(agent):  # At a reload, the agent before this one may have added work since.
+            from appliance.automation.runs import Runs
+
+            agent.part(Runs).resume()
         await clock.run()
 
     async def owners_time(turn: Turn) -> str:
+        from appliance.automation import zones
+
         return f"The owner's time: {zones.iso(time.time(), zones.zone(agent.config[TIMEZONE]))}"
 
     def status() -> Json:
@@ -35,10 +34,8 @@ def attach(agent: Agent) -> None:
             "goals": agent.store.value("SELECT count(*) FROM goals WHERE id AND state = 'open'"),
         }
 
+    _take_up(agent)
     agent.hooks.services.append(keep_time)
-    agent.hooks.events += [runs.on_event, events.on_turn]
-    agent.hooks.decided.append(runs.on_decision)
-    agent.hooks.closers.append(runs.close)
     agent.hooks.status.append(status)
     agent.hooks.footers.append(lambda turn: clock.notice if turn.id in clock.promised else "")
     if agent.config[TIMEZONE]:
@@ -49,6 +46,28 @@ def attach(agent: Agent) -> None:
         if not agent.secrets.get(BUS_TOKEN.name):
             raise ConfigError("bus_port needs a bus_token. Set OMEGACLAW_BUS_TOKEN, or store that secret first.")
         agent.hooks.services.append(lambda: _serve_bus(agent))
+
+
+def _in_use(agent: Agent) -> bool:
+    """There is work from before this start, or something that the start should check."""
+    work = " UNION ALL ".join(f"SELECT 1 FROM {rows}" for rows in ("jobs", "goals WHERE id", "runs", "held"))
+    chosen = (TIMEZONE, settings.QUIET_HOURS, settings.DIGEST_TIME, settings.ROUTES, settings.OWN_GOALS)
+    return (
+        any(agent.config.source(setting) != "default" for setting in chosen)
+        or os.path.lexists(agent.home.config / "routes.yaml")
+        or bool(agent.store.value(f"{work} LIMIT 1"))
+    )
+
+
+def _take_up(agent: Agent) -> bool:
+    if in_use := _in_use(agent):
+        from appliance.automation.jobs import Jobs
+        from appliance.automation.router import Router
+        from appliance.automation.wakeups import Wakeups
+
+        for part in (Jobs, Wakeups, Router):
+            agent.part(part)
+    return in_use
 
 
 async def _listen(agent: Agent) -> None:

@@ -14,7 +14,7 @@ from appliance.channels.link import Link
 from appliance.channels.people import People
 from appliance.channels.splitting import Piece, split
 from appliance.config import Config
-from appliance.errors import ConfigError
+from appliance.errors import ConfigError, cause
 from appliance.settings.channels import IRC_ACCOUNT, IRC_CHANNEL, IRC_PASSWORD, IRC_PORT, IRC_SERVER, IRC_TLS, IRC_USER
 
 BOLD = markup.Style("{}", "`{}`", "\x02{}\x02", escape=str)
@@ -100,7 +100,7 @@ class Irc(Adapter):
             return await network.open_stream(self._host, self._port, self._tls, self._proxy)
         except (OSError, EOFError) as error:
             advice = " with TLS (see IRC_tls and channel_ca_file)" * bool(self._tls)
-            raise ServiceError(f"cannot connect to {self._host}:{self._port}{advice}: {error}") from error
+            raise ServiceError(f"cannot connect to {self._host}:{self._port}{advice}: {cause(error)}") from error
 
     def _write(self, *lines: str) -> None:
         if self._writer:

@@ -82,6 +82,7 @@ def large(omega, client, folder):
         client.call("reason retract", what=added["id"])
 
     yield Figure("believe, ask and retract among 100,000", median_ms(change), "ms")
+    yield Figure("list 50 of 100,000", median_ms(lambda: client.call("reason list")), "ms")
 
 
 def rules(omega, client, folder):

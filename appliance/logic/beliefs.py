@@ -77,6 +77,10 @@ def number_of(name: str) -> int:
     return int(found[1]) if (found := _NUMBER.fullmatch(name.strip().casefold())) else 0
 
 
+def _leaning(row: Row) -> float:
+    return float(row["f"] - 0.5) * (1 if row["term"] == row["claim"] else -1)
+
+
 def described(row: Row) -> Json:
     shown = {name: value for name, value in row.items() if name != "claim"}
     flags = {name: bool(row[name]) for name in ("formal", "tainted")}
@@ -148,6 +152,11 @@ class Beliefs:
         sql = f"SELECT * FROM beliefs WHERE {visible_to(audience)} AND {condition} ORDER BY id LIMIT {limit:d}"
         return self.store.all(sql, *values)
 
+    def about(self, term: Atom, space: str, audience: str) -> list[Row]:
+        """Those that affirm or deny it. Asked for in order of id, SQLite would read the whole space."""
+        sql = f"SELECT * FROM beliefs WHERE space = ? AND claim = ? AND {visible_to(audience)} ORDER BY +id"
+        return self.store.all(sql, space, atoms.show(statements.claim(term)))
+
     def get(self, number: int, audience: str = OWNER) -> Row | None:
         return next(iter(self.select(audience, "id = ?", number)), None)
 
@@ -159,14 +168,12 @@ class Beliefs:
             return rows
         if not what.lstrip().startswith("(") and len(what.split()) != 1:
             return []
-        claim = statements.claim(statements.belief(atoms.parse(what))[0])
-        return self.select(audience, "space = ? AND claim = ?", space, atoms.show(claim))
+        return self.about(statements.belief(atoms.parse(what))[0], space, audience)
 
     def with_conflicts(self, row: Row, audience: str) -> Json:
         """A belief, with those that take the other side on the same claim."""
-        same = f"space = ? AND claim = ? AND {_LEANING.format('')} * ? < 0"
-        leaning = (row["f"] - 0.5) * (1 if row["term"] == row["claim"] else -1)
-        rivals = self.select(audience, same, row["space"], row["claim"], leaning, limit=20)
+        same = self.about(statements.read(row["claim"]), row["space"], audience)
+        rivals = [other for other in same if _leaning(other) * _leaning(row) < 0][:20]
         tainted = any(found["tainted"] for found in (row, *rivals))
         return described(row) | {"conflicts": list(map(described, rivals)), "tainted": tainted}
 

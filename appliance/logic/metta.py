@@ -178,8 +178,8 @@ class Evaluation:
             return atoms.parse(statements.written(stored["term"], stored["f"], stored["c"]))
         if reason := speaker.may_remove(self.tainted):
             raise OmegaError(reason)
-        space, claim = held.existing(given[0], source.audience), atoms.show(statements.claim(term))
-        rows = held.select(source.audience, "space = ? AND claim = ? AND term = ?", space, claim, atoms.show(term))
+        space = held.existing(given[0], source.audience)
+        rows = [row for row in held.about(term, space, source.audience) if row["term"] == atoms.show(term)]
         if given[1][-1][:1] == ("stv",):
             rows = [row for row in rows if (row["f"], row["c"]) == (f, c)]
         held.remove(rows, by=source.source)

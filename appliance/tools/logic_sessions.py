@@ -39,9 +39,8 @@ async def add(call: Call, session: Named, expr: Expression) -> str:
         return f"FACT-EMPTY:{session}"
     term, f, c = statements.belief(atoms.parse(expr))
     c = grounding.discounted(call.agent.store, term, c, source)
-    same = "space = ? AND claim = ? AND term = ? AND f = ? AND c = ? AND source = ?"
-    written = atoms.show(statements.claim(term)), atoms.show(term)
-    if not (repeated := known.beliefs.select(source.audience, same, space, *written, f, c, source.source)):
+    held = [(r["term"], r["f"], r["c"], r["source"]) for r in known.beliefs.about(term, space, source.audience)]
+    if not (repeated := (atoms.show(term), f, c, source.source) in held):
         known.believe(space, Belief(term, f, c, source))
     return f"FACT-{'DUP' if repeated else 'ADDED'}:{session}:{known.beliefs.count(space, source.audience)}"
 

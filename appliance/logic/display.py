@@ -195,7 +195,7 @@ def diagnosis(result: Json) -> str:
         groups = (("explains", "fits"), ("contradicted_by", "but"), ("unchecked", "not checked"))
         lines += [f"   {label}: {_listed(cause[key])}" for key, label in groups if cause[key]]
     lines += [f"It also follows: {brief(effect)}" for effect in result["follows"]]
-    if not result["causes"]:
+    if result["observed"] and not result["causes"]:
         lines.append("No rule links this to a cause. Add rules such as (==> CAUSE SYMPTOM) or (==> SYMPTOMS FAULT).")
     if check := result["check"]:
         lines.append(f"Check next whether {check['english']}: {check['statement']}")

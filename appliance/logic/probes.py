@@ -81,7 +81,9 @@ async def _measure(agent: "Agent", probe: Probe) -> list[Belief]:
     sandbox, deadline = agent.sandbox, agent.config[SHELL_TIMEOUT]
     path, text = str(Path(probe.file).resolve()) if probe.file else "", ""
     if path and not sandbox.is_read_only(Path(probe.file)):
-        raise OmegaError(f"{probe.file} must be granted read-only in policy.yaml, and lie under nothing writable.")
+        raise OmegaError(
+            f"{probe.file} must be granted read-only (`omegaclaw-ctl grant read`), under nothing writable."
+        )
     if probe.command:
         job = _blind_to_the_model(agent, sandbox.tool_job("probe", argv=("/bin/sh", "-c", probe.command)))
         finished = await sandbox.spawner.run(job, deadline)

@@ -1,4 +1,4 @@
-# Copy this to the config folder, put sensors.log in /srv/plant, and grant that folder as read_only in policy.yaml.
+# Copy this to the config folder, put sensors.log in /srv/plant, and run `omegaclaw-ctl grant read /srv/plant`.
 version: 1
 aliases:
   cavitating: [cavitation]

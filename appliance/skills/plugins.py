@@ -53,6 +53,8 @@ class Plugins:
                 if tools.setdefault(tool["name"], tool | {"plugin": name})["plugin"] != name:
                     clashes[name].append(tool["name"])
         self.tools, self.blocked, self.clashes = tools, blocked, dict(clashes)
+        for name in self._workers.keys() - (self.shelf.found.keys() - blocked.keys()):
+            self._workers.pop(name)[1].stop()  # It may hold a secret and the network, and have threads of its own.
 
     def lines(self) -> list[str]:
         return [

@@ -147,3 +147,21 @@ def test_a_channel_plugin_carries_a_paired_conversation(omega):
             omega.model.will("Hello there.")
             link.sendall(b"hi")
             assert lines.readline() == "Hello there.\n"
+
+
+def test_a_removed_plugin_keeps_no_process(omega, tmp_path):
+    code = """import socket
+held = []
+def register():
+    return [{"name": "hold", "handler": lambda port: held.append(socket.create_connection(("127.0.0.1", int(port))))}]
+"""
+    omega.set(worker_idle=600)
+    omega.start()
+    omega.ctl("plugins", "install", plugin(tmp_path, "p", code, permissions=["network"]))
+    omega.ctl("plugins", "grant", "p")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        assert omega.use(invoke("hold", server.getsockname()[1]))[0].endswith("None")
+        with server.accept()[0] as held:
+            held.settimeout(30)
+            omega.ctl("plugins", "remove", "p")
+            assert held.recv(1) == b""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import ssl
 import time
 import urllib.request
@@ -97,8 +98,8 @@ class Registry:
 
 
 def download(url: str, timeout: float, retries: int = RETRIES) -> bytes:
-    if urlsplit(url).scheme not in ("http", "https"):
-        raise OmegaError(f"{url} is not an http or https address.")
+    if not re.match(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d+)?([/?]|$)", url, re.IGNORECASE):
+        raise OmegaError("A download needs an http or https address, with no user or password in it.")
     trust = ssl.create_default_context()
     if url.startswith("https"):
         trust.load_verify_locations(certifi.where())

@@ -62,6 +62,9 @@ def test_git_over_https_checks_the_certificate_and_keeps_no_password(omega, tmp_
         site.shutdown()
 
 
-def test_a_server_that_is_down_is_named_in_plain_words(omega):
+def test_a_download_that_cannot_work_says_why_in_plain_words(omega):
     refusal = omega.ctl("skills", "install", f"https://127.0.0.1:{free_port()}/tides.zip", code=1)["error"]
     assert refusal == "Cannot download from 127.0.0.1: Connection refused."
+    for address in (f"{LOGIN}@127.0.0.1", "[::1"):
+        refusal = omega.ctl("skills", "install", f"https://{address}/tides.zip", code=1)["error"]
+        assert refusal.startswith("A download needs an http or https address")

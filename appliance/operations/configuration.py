@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from appliance.config import Config, all_settings
+from appliance.errors import ConfigError
 from appliance.paths import Home
 from appliance.wire import Json
 
@@ -39,6 +40,11 @@ def check(home: Home) -> Config:
         for stored in home.state.glob("secrets.*"):  # A channel refuses to start without its token.
             shutil.copy(stored, trial.state, follow_symlinks=False)
         os.environ.update(systemd.credentials(home.config if home.service else None))
-        config = Config(trial)
-        asyncio.run(start_and_stop(config))
+        # What the running unit was given by its drop-ins, which may be the key of the stored secrets.
+        if home.service and (given := Path("/run/credentials", home.unit)).is_dir():
+            os.environ["CREDENTIALS_DIRECTORY"] = str(given)
+        try:
+            asyncio.run(start_and_stop(config := Config(trial)))
+        except ConfigError as error:
+            raise ConfigError(str(error).replace(str(trial.state), str(home.state))) from error
     return config

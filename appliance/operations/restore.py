@@ -58,6 +58,8 @@ def restore(home: Home, source: Path, passphrase: Callable[[], str], replace: bo
         replaced = [
             _swap(folders[part], new, aside, home.state / "lock") for part, new in staged.items() if any(new.iterdir())
         ]
+        if home.service and (home.state / aside).exists():  # The unit sets the modes of all its state at each start.
+            _give_to_service(home.service, home.state / aside)
         os.sync()
     made = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(note["time"]))
     return {"ok": True, "made": made, "release": note["release"], "replaced": [str(old) for old in replaced if old]}

@@ -36,6 +36,11 @@ class Vault:
     def load(self) -> dict[str, Stored]:
         if not self._path.exists():
             return {}
+        if not self._key_path.exists():
+            raise ConfigError(
+                f"{self._path} needs its key. Put {self._key_path} back, or start the service with that credential. "
+                "If the key is lost, delete the first file and set the secrets again."
+            )
         from cryptography.exceptions import InvalidTag
 
         try:

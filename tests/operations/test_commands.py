@@ -62,6 +62,9 @@ def test_config_says_where_each_value_came_from(omega):
     omega.run("ctl", "secrets", "set", "bus_token", input="a-stored-token-that-is-long-enough-for-the-bus")
     omega.set(bus_port=1)
     assert omega.ctl("config", "check")["ok"]
+    (key := omega.state / "secrets.key").rename(omega.home / "key")
+    assert f"Put {key} back" in omega.run("ctl", "config", "check", code=2).stderr
+    (omega.home / "key").rename(key)
     (omega.config / "tool_policy.yaml").write_text("\ntols: {}")
     assert "tool_policy.yaml, line 2" in omega.run("ctl", "config", "check", code=2).stderr
 

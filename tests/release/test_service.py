@@ -43,6 +43,7 @@ def test_install_use_upgrade_and_remove(host, model):
     host.sh("dpkg -P omegaclaw; rm -rf /var/lib/omegaclaw /etc/omegaclaw; dpkg -i /next.deb")
     host.sh("systemctl stop omegaclaw; omegaclaw-ctl restore --replace /root/backup; systemctl start omegaclaw")
     assert "4711" in used(host, model, call("query", text="heating PIN"))
+    assert "chmod" not in host.sh("journalctl -u omegaclaw")
     assert model.headers[-1]["Authorization"] == "Bearer key-from-a-credential"
 
 

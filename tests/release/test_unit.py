@@ -1,4 +1,4 @@
-"""What only the real unit shows: its watchdog, the host's CA store, and the sandbox under its restrictions."""
+"""What only the real unit shows: its watchdog, its credentials, the host's CA store, and the sandbox inside it."""
 
 import shlex
 import ssl
@@ -42,6 +42,7 @@ def test_tls_the_watchdog_and_the_guard_suite(host, model, tmp_path):
     host.sh(f"mkdir -p /etc/systemd/system/omegaclaw.service.d {SCENE}; chown omegaclaw {SCENE}")
     a_model_behind_a_private_ca(host, tmp_path)
     host.sh(f"echo {KEY} | omegaclaw-ctl init --url {model.url} --model m --key-file -")
+    the_key_of_the_secrets_as_a_credential(host)
     a_frozen_service_is_replaced(host, model)
     no_attempt_gets_through(host, model)
 
@@ -78,6 +79,13 @@ def a_model_behind_a_private_ca(host, folder):
         assert not far.bodies
         assert "Done." in answer("models.test")
         assert "Done." in answer("models.test", "--provider hosted_vllm/m")
+
+
+def the_key_of_the_secrets_as_a_credential(host):
+    host.sh("echo a-stored-value | omegaclaw-ctl secrets set WIKI; mv /var/lib/omegaclaw/state/secrets.key /root")
+    drop_in(host, "LoadCredential=secrets.key:/root/secrets.key")
+    assert "WIKI" in host.sh("omegaclaw-ctl config check; omegaclaw-ctl secrets list")
+    host.sh("cp /root/secrets.key /var/lib/omegaclaw/state; chown omegaclaw /var/lib/omegaclaw/state/secrets.key")
 
 
 def a_frozen_service_is_replaced(host, model):

@@ -97,7 +97,7 @@ def pack(client: Client, folder: Folder, *, output: Annotated[str, Arg("By defau
     bundle = _one_bundle(folder)
     signer = signatures.signer(bundle) if SIGNATURE in bundle.files else ""
     target = Path(output or f"{bundle.folder}.tar.gz")
-    if target.resolve().is_relative_to(Path(folder).resolve()):
+    if Path(os.path.realpath(target)).is_relative_to(os.path.realpath(folder)):
         raise OmegaError("The archive would lie inside the folder that it packs. Name another place with --output.")
     archive = _write(target, archives.pack(bundle, bundle.folder), replace=True)
     return {"archive": archive, "content_hash": bundle.content_hash, "signer": signer or None}
@@ -155,7 +155,7 @@ def _one_bundle(folder: str) -> "Bundle":
     from appliance.install_trust.bundle import Bundle
     from appliance.skills import manifest, plugin_manifest
 
-    bundle = Bundle.read(Path(folder).resolve()).tidied()
+    bundle = Bundle.read(Path(os.path.realpath(folder))).tidied()
     if not any(path.lower() in manifest.MARKERS + plugin_manifest.MARKERS for path in bundle.files):
         raise OmegaError(f"{folder} has no SKILL.md and no plugin.json.")
     for path, what in bundle.irregular.items():

@@ -30,14 +30,16 @@ STORE = "store.db"
 ASIDE = ".restore-"  # starts the name of what a restore unpacks, and of what it replaced
 # The copies made before a migration may hold what has been forgotten since.
 NOT_STATE = ("cache", "lock", f"{STORE}*", "store.v*.bak")
+MAX_DEPTH, MAX_PATH = 200, 3000  # A restore adds the home and a name, and the kernel takes 4096 bytes.
 
 
 def make(home: Home, target: Path, passphrase: str, workspace: bool) -> Json:
     if not (home.state / STORE).exists():
         raise OmegaError(f"There is nothing to back up: {home.state} has no store. Check OMEGACLAW_HOME.")
-    if target.exists():
+    if os.path.lexists(target):
         raise OmegaError(f"{target} exists already. Choose another name.")
-    if any(target.resolve().is_relative_to(folder) for folder in (home.workspace, home.state, home.config)):
+    real = Path(os.path.realpath(target))
+    if any(real.is_relative_to(folder) for folder in (home.workspace, home.state, home.config)):
         raise OmegaError("A backup holds the keys, and must outlive the home. Write it outside the agent's folders.")
     try:
         with edit.drafting(target) as file, ExitStack() as scratch:
@@ -61,8 +63,6 @@ def _gather(home: Home, held: ExitStack, workspace: bool) -> tuple[IO[bytes], in
             with Path(scratch, "plain").open("wb") as plain:
                 files = _pack(home, plain, Path(scratch), workspace)
             return held.enter_context(Path(plain.name).open("rb")), files
-    except RecursionError:
-        raise OmegaError("The workspace has folders too deep to back up. Remove them, or use --no-workspace.") from None
     except (OSError, apsw.Error) as error:
         full = isinstance(error, apsw.FullError) or getattr(error, "errno", 0) == errno.ENOSPC
         advice = f" Make room in {tempfile.gettempdir()}, or set TMPDIR." * full
@@ -97,6 +97,8 @@ def _add_tree(tar: tarfile.TarFile, root: Path, name: str, left_out: tuple[str, 
     """By descriptors and through no link, because root reads here what a tool may be changing."""
     for folder, folders, others, descriptor in os.fwalk(root, onerror=_raise_unless_gone):
         within = Path(name, Path(folder).relative_to(root))
+        if len(within.parts) > MAX_DEPTH or len(bytes(within)) > MAX_PATH:
+            raise OmegaError(f"No backup was made: {folder[:200]}… goes too deep to be restored. Remove it.")
         if folder == str(root):
             for names in (folders, others):
                 names[:] = [found for found in names if not any(fnmatch(found, p) for p in (*left_out, f"{ASIDE}*"))]

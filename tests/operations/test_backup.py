@@ -96,6 +96,14 @@ def test_a_wrong_path_is_named_in_plain_words(omega, tmp_path):
         ("restore", tmp_path / "b", "--replace"): f"Nothing was restored: {tmp_path}/b: No such file or directory.",
         ("restore", tmp_path, "--replace"): f"Nothing was restored: {tmp_path}: Is a directory.",
     }
+    cases["backup", tmp_path / "loop/b"] = f"Cannot write {tmp_path}/loop/b: Too many levels of symbolic links."
+    (tmp_path / "loop").symlink_to("loop")
     before = sorted(tmp_path.iterdir())
     assert {arguments: omega.ctl(*arguments, code=1)["error"] for arguments in cases} == cases
     assert sorted(tmp_path.iterdir()) == before
+
+
+def test_no_backup_is_made_that_could_not_be_restored(omega, tmp_path):
+    omega.use(call("shell", command=f"mkdir -p {'/'.join(['d' * 200] * 25)}"))
+    assert "too deep to be restored" in omega.ctl("backup", tmp_path / "b", code=1)["error"]
+    assert omega.ctl("backup", tmp_path / "b", "--no-workspace")["ok"]

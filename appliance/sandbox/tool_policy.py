@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from appliance.sandbox.file_policy import absolute
 from appliance.settings.sandbox import DISABLED_TOOLS, TOOL_POLICY
 from appliance.yaml_file import Entry
 
+KNOWN_RULES = 1024  # Each prompt asks for the rule of every tool.
 _FLAGS, _LISTS = ("enabled", "requires_approval", "members"), ("allow", "deny", "requires_evidence")
 _FILE_TOOLS = ("read-file", "write-file", "append-file", "edit-file")
 _ONLY_FOR = {"allowed_roots": _FILE_TOOLS, "allow": ("shell",), "deny": ("shell",)}
@@ -116,9 +118,12 @@ class ToolPolicy:
                 *(self._section(o, "allow", "deny") for o in overrides),
             ]
             self.requires_signature = top["require_signature"].value(bool, False)
-            self.stamp = stamp
+            self.stamp, self._known = stamp, lru_cache(KNOWN_RULES)(self._rule)
 
     def rule(self, tool: str, asker: Asker = _OWNER) -> Rule:
+        return self._known(tool, asker)
+
+    def _rule(self, tool: str, asker: Asker) -> Rule:
         """Each override that fits changes just the keys that it gives, in the order written."""
         tool = tool.casefold()
         if any(_fits(tool, off) or (off == "metta" and tool.startswith("metta-")) for off in self._disabled):

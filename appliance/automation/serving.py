@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import socket
 from collections.abc import AsyncIterator, Container
 from contextlib import asynccontextmanager, closing
 
@@ -11,7 +12,7 @@ from aiohttp.http import HttpProcessingError
 from appliance.errors import OmegaError, cause
 
 MAX_CONNECTIONS = 256
-BACKLOG = 64  # accepted at once, and so well below the above: a new connection is read before it is the oldest
+ACCEPTED_AT_ONCE = 32  # well below that, so that a new connection is read before it is the oldest
 MALFORMED = (HttpProcessingError, web.RequestPayloadError)
 
 log = logging.getLogger(__name__)
@@ -41,10 +42,13 @@ async def serving(app: web.Application, host: str, port: int, spared: Container[
 
     try:
         try:
-            server = await asyncio.get_running_loop().create_server(connect, host, port, backlog=BACKLOG)
+            server = await asyncio.get_running_loop().create_server(connect, host, port, backlog=ACCEPTED_AT_ONCE)
         except (OSError, OverflowError) as error:
             raise OmegaError(f"Cannot listen on {host}:{port}: {cause(error)}.") from error
         with closing(server):
+            for listening in server.sockets:
+                with listening.dup() as same:  # asyncio has one number for both, and a short queue drops a burst.
+                    same.listen(socket.SOMAXCONN)
             yield server.sockets[0].getsockname()[1]
     finally:
         await runner.cleanup()

@@ -56,7 +56,9 @@ async def subscribe(
     made = agent.part(Webhooks).subscribe(
         id, secret, prompt=prompt, triage=triage, delivery=delivery, on_empty=on_empty
     )
-    off = agent.part(Clock).notice if port else "Nothing listens yet: set webhook_port, and start `omegaclaw run`."
+    off = (
+        agent.part(Clock).notice if port else "Nothing listens yet: set webhook_port, and start or restart the service."
+    )
     weak = "So short a secret can be guessed. Leave --secret out to have a good one made." * (len(made) < 16)
     return {
         "ok": True,

@@ -1,5 +1,4 @@
 import json
-import select
 import socket
 from contextlib import ExitStack, closing, suppress
 from urllib.parse import urlencode
@@ -89,7 +88,11 @@ def test_strangers_are_slowed_leave_no_trace_and_cannot_lock_the_sender_out(omeg
         return omega.log.read_text(), (omega.state / "store.db-wal").stat().st_size
 
     def is_closed(connection):
-        return bool(select.select([connection], [], [], 0)[0])
+        """With no answer, which a timeout would give."""
+        try:
+            return not connection.recv(1, socket.MSG_DONTWAIT | socket.MSG_PEEK)
+        except OSError as error:
+            return isinstance(error, ConnectionError)
 
     send = listen(omega, settings={"webhook_max_bytes": 5000})
     port, before = int(omega.ctl("status")["webhooks"].rpartition(":")[2]), traces()
@@ -100,7 +103,7 @@ def test_strangers_are_slowed_leave_no_trace_and_cannot_lock_the_sender_out(omeg
         for malformed in (b"no header\r\n\r\n", b"Transfer-Encoding: chunked\r\n\r\nzz\r\n"):
             assert connect(head + malformed).recv(12)[9:10] == b"4"
         large = [connect(head + b"Content-Length: 5000\r\n\r\n" + b"x" * 4999) for _ in range(40)]
-        wait_until(lambda: sum(map(is_closed, large)) >= 8, 9)
+        wait_until(lambda: sum(map(is_closed, large)) >= 8)
         slow = [connect(head + b"Content-Length: 9\r\n\r\n") for _ in range(300)]
         wait_until(lambda: is_closed(slow[0]))
         assert traces() == before

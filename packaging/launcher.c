@@ -94,7 +94,7 @@ static void take(void *into, size_t size) {
 }
 
 static void unpack_file(int folder, const char *name, struct header entry) {
-    static char chunk[1 << 18];
+    static char chunk[1 << 16]; /* The kernel caches a write in one piece, and maps all of it or none. */
     FILE *file = fdopen(openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC, entry.mode & 0700), "w");
     for (size_t size; file && (size = entry.size < sizeof chunk ? entry.size : sizeof chunk); entry.size -= size) {
         take(chunk, size);

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from layout import NUITKA, PYTHON, ROOT, TOOLCHAIN, put, run
+from layout import COMPILE_ALL, NUITKA, PYTHON, ROOT, TOOLCHAIN, put, run
 
 # Nuitka cannot see what libraries and plugins import, so all of the standard library goes in, bar these.
 # readline is under the GPL.
@@ -18,6 +18,13 @@ EMBEDDED = ("collections", "encodings", "importlib", "re")
 DIST = NUITKA / "appliance.dist"
 STDLIB = TOOLCHAIN / "lib/python3.11"
 LIST_STDLIB = "import sys; print(*sys.stdlib_module_names - set(sys.builtin_module_names))"
+LIST_SERVICE = """
+import sys, appliance.core.supervisor, appliance.models.http, appliance.discovery as found
+for package in ("settings", "tools", "wiring", "commands"):
+    found.modules(f"appliance.{package}")
+print(*sys.modules)
+"""
+BODIES = ".text.module_code_* .text.MAKE_*"
 
 
 def standard_library() -> tuple[list[str], list[Path]]:
@@ -34,14 +41,28 @@ def add_as_bytecode(sources: list[Path]) -> None:
     copies = [DIST / source.relative_to(STDLIB) for source in sources]
     for source, copy in zip(sources, copies, strict=True):
         put(copy, source)
-    run(PYTHON, "-W", "ignore", "-m", "compileall", "-q", "-b", "--invalidation-mode=unchecked-hash", "-s", DIST, DIST)
+    run(*COMPILE_ALL, "-b", "-s", DIST, DIST)
     for copy in copies:
         copy.unlink()
 
 
+def link_order() -> str:
+    """A script for `ld` that puts the service's code side by side: its modules' bodies, and then their functions.
+
+    The kernel maps 64 KB around each page that is run, so code that is strewn among unused code costs both.
+    """
+    loaded = [
+        name for name in run(sys.executable, "-c", LIST_SERVICE, cwd=ROOT).split() if name.startswith("appliance")
+    ]
+    parts = [f"*module.{name}.o({sections})" for sections in (BODIES, ".text*") for name in loaded]
+    return ".text : {\n" + "\n".join(["*static_src/*.o(.text*)", *parts]) + "\n}\n"
+
+
 def main() -> None:
     # The generated C is calls into libpython, which run as fast when built for size, and take less memory.
-    os.environ["CFLAGS"] = "-Os"
+    os.environ["CFLAGS"] = "-Os -ffunction-sections"
+    put(order := NUITKA / "order.ld", link_order())
+    os.environ["LDFLAGS"] = f"-Wl,--section-ordering-file={order}"
     native, sources = standard_library()
     in_python = sorted({source.relative_to(STDLIB).parts[0].removesuffix(".py") for source in sources})
     sys.stdout.write(

@@ -13,6 +13,8 @@ NUITKA = WORK / "nuitka"
 TREE = WORK / "omegaclaw"  # the whole program, which both the single file and the .deb carry
 PYTHON = TOOLCHAIN / "bin/python"
 STRIP = TOOLCHAIN / "bin/x86_64-conda-linux-gnu-strip"
+# Without the columns that tracebacks underline, loaded bytecode is a tenth smaller.
+COMPILE_ALL = (PYTHON, "-Wignore", "-Xno_debug_ranges", "-mcompileall", "-qj0", "--invalidation-mode=unchecked-hash")
 
 
 def run(*command: object, cwd: Path | None = None) -> str:

@@ -2,11 +2,12 @@
 
 import shutil
 
-from layout import LIBRARIES, PYTHON, STRIP, VENDOR, remove, run
+from layout import COMPILE_ALL, LIBRARIES, STRIP, VENDOR, remove, run
 
 UNUSED = [
     *(".done", ".lock", "bin", "include", "*.pth", "**/__pycache__", "**/tests"),
     *(f"**/*.{suffix}" for suffix in ("pyi", "pyx", "pxd", "a", "c", "cpp", "h")),
+    "frozenlist/*.so",  # aiohttp's lists of hooks work as well in Python, and without the C++ library's 2 MB
     *("apsw/sqlite_extra_binaries", "hf_xet*", "pyswip*", "numpy/f2py"),
     *(f"litellm/proxy/{part}" for part in ("_experimental/out", "scalar", "swagger", "_lazy_openapi_snapshot.json")),
     *(f"onnxruntime/{part}" for part in ("capi/libonnxruntime.so*", "quantization", "tools", "transformers")),
@@ -29,9 +30,8 @@ def main() -> None:
     # strip would damage what a wheel's builder has run patchelf on, which is all of numpy.
     native = [path for path in VENDOR.rglob("*.so") if not path.relative_to(VENDOR).parts[0].startswith("numpy")]
     run(STRIP, "--strip-unneeded", *native)
-    compile_all = (PYTHON, "-W", "ignore", "-m", "compileall", "-q", "-j0", "--invalidation-mode=unchecked-hash")
-    run(*compile_all, "-s", VENDOR, *(VENDOR / name for name in KEEP_SOURCE))
-    run(*compile_all, "-s", VENDOR, "-b", "-x", f"^{VENDOR}/({'|'.join(KEEP_SOURCE)})/", VENDOR)
+    run(*COMPILE_ALL, "-s", VENDOR, *(VENDOR / name for name in KEEP_SOURCE))
+    run(*COMPILE_ALL, "-s", VENDOR, "-b", "-x", f"^{VENDOR}/({'|'.join(KEEP_SOURCE)})/", VENDOR)
     for source in list(VENDOR.rglob("*.py")):
         if source.with_suffix(".pyc").exists():
             source.unlink()

@@ -1,8 +1,6 @@
 """Logging. What is logged is metadata, and secrets are masked even in tracebacks."""
 
 import logging
-import logging.config
-import logging.handlers
 import os
 from collections.abc import Callable
 
@@ -27,17 +25,21 @@ class _JournalFormatter(logging.Formatter):
 def set_up(config: Config, temporary: bool) -> None:
     """The service logs to stderr. A temporary one shares a terminal with its client, so it uses a file."""
     if config[LOG_CONFIG]:
+        from logging.config import fileConfig
+
         try:
-            logging.config.fileConfig(config.home.config / config[LOG_CONFIG], disable_existing_loggers=False)
+            fileConfig(config.home.config / config[LOG_CONFIG], disable_existing_loggers=False)
         except (OSError, KeyError, ValueError, RuntimeError) as error:
             raise ConfigError(f"logConfigPath: {config[LOG_CONFIG]} cannot be used: {error!r}") from error
         return
     handlers: list[logging.Handler] = [] if temporary and not debugging(config) else [logging.StreamHandler()]
     if temporary:
+        from logging.handlers import RotatingFileHandler
+
         path = config.home.state / "service.log"
         if not handlers:  # It may outlive the client, and must not hold a pipe of the client's open.
             os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
-        handlers.append(logging.handlers.RotatingFileHandler(path, "a", MAX_FILE_BYTES, 1, "utf-8"))
+        handlers.append(RotatingFileHandler(path, "a", MAX_FILE_BYTES, 1, "utf-8"))
     elif systemd.stderr_is_journal():
         handlers[0].setFormatter(_JournalFormatter("%(name)s: %(message)s"))
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", handlers=handlers)

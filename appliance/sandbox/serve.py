@@ -3,13 +3,17 @@
 import json
 import os
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from appliance import wire
 from appliance.errors import OmegaError
+from appliance.sandbox import kernel
 from appliance.wire import Json
+
+LONG_REQUEST = 0.05  # CPU seconds. Such work, as loading a model, leaves megabytes that the allocator would keep.
 
 
 def serve(*handlers: Callable[..., Any], threaded: bool = False) -> None:
@@ -20,6 +24,7 @@ def serve(*handlers: Callable[..., Any], threaded: bool = False) -> None:
     wanted: set[int] = set()
 
     def answer(request: Json) -> None:
+        began = time.thread_time()
         for message in _messages(by_name[request["op"]], request["args"]):
             if request["id"] not in wanted:
                 break
@@ -27,6 +32,8 @@ def serve(*handlers: Callable[..., Any], threaded: bool = False) -> None:
                 answers.write(wire.encode({"id": request["id"], **message}))
                 answers.flush()
         wanted.discard(request["id"])
+        if time.thread_time() - began > LONG_REQUEST:
+            kernel.call("malloc_trim", 0)
 
     for line in os.fdopen(0, "rb"):
         request = json.loads(line)

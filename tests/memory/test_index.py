@@ -59,6 +59,15 @@ def test_newer_rows_are_replayed_and_a_damaged_index_is_rebuilt(own):
     assert memory.found("name of the pet")[0] == PET
 
 
+def test_one_fact_is_found_by_meaning_among_thousands_of_alike_notes(own):
+    memory, fact = own(), "Dana is allergic to peanuts."
+    memory.load([*(f"Bin {number}." for number in range(2000)), fact])
+    memory.index()
+    assert memory.found("which food makes my colleague ill?")[0] == fact
+    memory.restart()  # and from the saved index
+    assert memory.found("which food makes my colleague ill?")[0] == fact
+
+
 def test_another_embedder_reindexes_and_survives_a_kill(own, other_model, serve, tmp_path):
     memory = own()
     omega = memory.omega

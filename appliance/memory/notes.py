@@ -79,6 +79,11 @@ class Notes:
             raise OmegaError(f"No note has the id {key}.")
         return shown(row)
 
+    def tellings(self, text: str, audience: str) -> list[Row]:
+        """The rows that say this to that audience. Left to itself, SQLite would read all of the audience's."""
+        sql = "SELECT * FROM memories INDEXED BY memories_by_digest WHERE digest = ? AND audience = ?"
+        return self._store.all(sql, words.digest(text), audience)
+
     async def search(self, query: str, audience: str, limit: int) -> list[Json]:
         return (await self.find(query, audience, limit)).hits
 
@@ -96,8 +101,8 @@ class Notes:
     def _merge(self, note: Note) -> str:
         """A repeat never lowers a note's standing, and never widens its audience."""
         kinds = ("claim", "claim") if note.kind == "claim" else ("note", "musing")
-        sql = "SELECT * FROM memories WHERE digest = ? AND audience = ? AND kind IN (?, ?) AND superseded_by IS NULL"
-        if not (old := self._store.one(sql, words.digest(note.text), note.audience, *kinds)):
+        alike = self.tellings(note.text, note.audience)
+        if not (old := next((row for row in alike if row["kind"] in kinds and not row["superseded_by"]), None)):
             return ""
         changes: Json = {"repeats": old["repeats"] + 1}
         if TRUST[note.origin] >= TRUST[old["origin"]] and note.kind != "musing" and note.tainted <= old["tainted"]:

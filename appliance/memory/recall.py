@@ -1,7 +1,6 @@
 """Hybrid search: gathers candidates by their words, meaning, neighbours and dates, and returns the best."""
 
 import asyncio
-import heapq
 import json
 import math
 import re
@@ -14,6 +13,7 @@ from appliance.core.store import Row
 from appliance.errors import OmegaError
 from appliance.memory import ranking, times, words
 from appliance.memory.embedder import Embedder
+from appliance.memory.frequencies import Frequencies
 from appliance.memory.ranking import Candidate, Clues
 from appliance.wire import compact
 
@@ -21,11 +21,12 @@ MAX_QUERY = 2000  # characters that are read
 NEAREST = 100  # taken from the vector index
 ANCHORS = 50  # best matches, whose neighbours are weighed too
 POSTINGS = 1500  # a word in more notes than this counts only together with the query's other such words
+LISTED = 2000  # notes in a scope that are named to the vector index; for more, that is the last resort
 SPEAKS = 10  # entries that must begin with a name before it counts as a speaker's
 UNRELATED, CROWDED = 0.15, 0.45  # cosines that chance reaches, in a small store and at most
 
 _AMONG = "id IN (SELECT value FROM json_each(?1))"
-_TRUSTED = "origin IN ('owner', 'operator', 'tool')"
+_TRUSTED = ("owner", "operator", "tool")
 _CANDIDATES = """SELECT id, origin, kind, iif(batch != '' AND (kind = 'chunk' OR time), batch || ' ' || source, NULL),
     time, speaker, digest, length(text), iif(?2, substr(text, 1, 1000), '') FROM memories"""
 _ASKS_WHEN = r"\s*(when|how long|since when|(on |in )?(what|which) (day|date|month|year))\b"
@@ -43,16 +44,20 @@ class Search:
 
     def __init__(self, agent: Agent, query: str, where: str):
         self._store, self._embedder, self._where = agent.store, agent.part(Embedder), where
+        self._frequencies = agent.part(Frequencies)
         self._query = query[:MAX_QUERY]
         self._terms = words.terms(self._query) or words.fold(self._query).split()[: words.MAX_TERMS]
         self._clues = Clues([term for term in self._terms if self._speaks(term)], self._named_periods())
         self._partial = ""
 
     async def run(self, limit: int, patience: float | None = None) -> Found:
-        candidates = await self._candidates(self._where, limit, patience)
+        anchors = await self._anchors(self._where, limit, patience)
+        candidates = self._around(anchors, self._where)
         # A crowd of the model's own notes must not keep the owner's from being weighed at all.
-        if sum(entry.origin in ("model", "untrusted") for entry in candidates.values()) > ANCHORS // 2:
-            candidates |= await self._candidates(f"{self._where} AND {_TRUSTED}", limit, patience)
+        trusted = sum(candidates[at].origin in _TRUSTED for at in anchors if at in candidates)
+        if len(anchors) >= ANCHORS and trusted < limit:
+            where = f"{self._where} AND origin IN {_TRUSTED}"
+            candidates |= self._around(await self._anchors(where, limit, patience), where)
         scores = ranking.scores(candidates, self._clues)
         best: dict[bytes, int] = {}
         for at in sorted(scores, key=lambda at: (scores[at], at), reverse=True):
@@ -68,7 +73,7 @@ class Search:
         similarity = self._clues.similarity.get(at, 0)
         return {"score": round(scores[at], 4), "similarity": round(similarity, 4), "coverage": coverage}
 
-    async def _candidates(self, where: str, limit: int, patience: float | None) -> dict[int, Candidate]:
+    async def _anchors(self, where: str, limit: int, patience: float | None) -> list[int]:
         nearest = await self._match_meaning(where, max(NEAREST, limit), patience)
         totals = defaultdict(
             float, {at: ranking.MEANING * self._clues.meaning[at] + 1e-3 * nearest[at] for at in nearest}
@@ -76,7 +81,9 @@ class Search:
         for matches in self._match_words(where):
             for at, share in matches.items():
                 totals[at] += ranking.WORDS * share
-        anchors = heapq.nlargest(max(ANCHORS, 2 * limit), totals, key=totals.__getitem__)
+        return sorted(totals, key=totals.__getitem__, reverse=True)[: max(ANCHORS, 2 * limit)]
+
+    def _around(self, anchors: list[int], where: str) -> dict[int, Candidate]:
         wanted = {at + step for at in anchors for step in (0, *ranking.NEIGHBOURS)}
         for start, end in self._clues.periods:
             wanted.update(self._ids(f"{where} AND time BETWEEN ? AND ? LIMIT {NEAREST}", start, end + times.DAY))
@@ -92,8 +99,7 @@ class Search:
         try:
             async with asyncio.timeout(patience):
                 self._partial = await self._embedder.settle()
-                among = None if where == "1" else self._ids(where)
-                nearest = dict(await self._embedder.nearest(about if words.terms(about) else self._query, limit, among))
+                nearest = dict(await self._nearest(about if words.terms(about) else self._query, where, limit))
         except (OmegaError, TimeoutError) as error:
             self._partial = str(error) or "The embedder is slow."
             return {}
@@ -102,11 +108,20 @@ class Search:
         self._clues.meaning |= {at: max(self._clues.meaning.get(at, 0), nearest[at] - crowd) for at in nearest}
         return nearest
 
+    async def _nearest(self, text: str, where: str, limit: int) -> list[tuple[int, float]]:
+        if where == "1":
+            return await self._embedder.nearest(text, limit)
+        if len(among := self._ids(f"{where} LIMIT {LISTED}")) == LISTED:
+            found = await self._embedder.nearest(text, 2 * limit)
+            kept = set(self._ids(f"{_AMONG} AND {where}", compact([at for at, _ in found]), by_id=True))
+            if len(kept) >= limit:
+                return [hit for hit in found if hit[0] in kept][:limit]
+            among = self._ids(where)
+        return await self._embedder.nearest(text, limit, among)
+
     def _match_words(self, where: str) -> list[dict[int, float]]:
         """Each match as its share of the whole query, in which rare words weigh most."""
-        total = self._store.value("SELECT count(*) FROM memories")
-        phrases = map(words.phrase, self._terms)
-        counts = {phrase: self._store.value("SELECT count(*) FROM memory_words(?)", phrase) for phrase in phrases}
+        total, counts = self._frequencies.of([words.phrase(term) for term in self._terms])
         # A word that no note has may be a slip, so it weighs half.
         weights = {p: math.log(1 + (total - n + 0.5) / (n + 0.5)) * (1 if n else 0.5) for p, n in counts.items()}
         common = [phrase for phrase in counts if counts[phrase] > POSTINGS]
@@ -130,7 +145,7 @@ class Search:
     def _speaks(self, term: str) -> bool:
         return bool(self._store.value(f"SELECT 1 FROM memories WHERE speaker = ? LIMIT 1 OFFSET {SPEAKS - 1}", term))
 
-    def _ids(self, condition: str, *values: object) -> list[int]:
-        sql = f"SELECT json_group_array(id) FROM (SELECT id FROM memories WHERE {condition})"
+    def _ids(self, condition: str, *values: object, by_id: bool = False) -> list[int]:
+        sql = f"SELECT json_group_array(id) FROM (SELECT id FROM memories {'NOT INDEXED' * by_id} WHERE {condition})"
         ids: list[int] = json.loads(self._store.value(sql, *values))
         return ids

@@ -32,8 +32,7 @@ def condense(turn: Turn, first: int, end: int) -> None:
     left = [item for item in left if len(words.terms(str(item["said"] or "")[:1000])) >= FEWEST_TERMS]
     for item in left:
         for passage in itertools.islice(chunks.passages(str(item["said"])), MAX_PASSAGES):
-            known = "SELECT 1 FROM memories WHERE digest = ? AND audience = ?"
-            if not store.value(known, words.digest(passage), item["audience"]):
+            if not notes.tellings(passage, item["audience"]):
                 notes.insert(_episode(item, passage))
     if left:
         turn.agent.part(Embedder).catch_up()  # while the model thinks

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import pytest
 
+from appliance.memory.recall import LISTED
 from tests.channels.peers.telegram import Telegram
 from tests.channels.support import last_prompt, run
-from tests.harness import Fault, call, calls
+from tests.harness import Fault, call, calls, wait_until
 
 NOTES = ["My dog is called Biscuit.", "The server room code is 4471.", "Dana is allergic to peanuts."]
 
@@ -208,3 +209,27 @@ def test_locomo_evidence_is_found(omega, data):
     wanted = [set(json.loads(line)["evidence"]) for line in questions.read_text().splitlines()]
     shares = [len(ids & {hit["id"] for hit in a["hits"]}) / len(ids) for ids, a in zip(wanted, answers, strict=True)]
     assert sum(shares) / len(shares) >= 0.75
+
+
+def test_a_crowd_of_the_models_notes_does_not_hide_the_owners(memory):
+    memory.add(fact := "The boiler was serviced on 3 March.")
+    memory.load([f"When was the boiler last serviced? Idea {n}." for n in range(300)], origin="model", kind="musing")
+    memory.index()
+    assert memory.found("when was the boiler last serviced?", limit=1) == [fact]
+
+
+def test_a_room_with_thousands_of_notes_recalls_by_meaning_and_only_its_own(omega):
+    def load(texts, audience):
+        rows = [{"where": "test", "document": text, "omegaclaw": {"audience": audience}} for text in texts]
+        with omega.client() as client:
+            client.call("memory store", batch=audience, data={"rows": rows})
+            wait_until(lambda: not client.call("memory catch-up")["left"], 100)
+
+    with closing(Telegram()) as telegram:
+        run(omega, telegram)
+        load([*(f"Bin {number}." for number in range(LISTED)), NOTES[2]], "everyone")
+        for private in (range(1), range(1, 250)):  # the second fills all the nearest places
+            load([f"Cheese is the food that makes my colleague ill, secret {number}." for number in private], "owner")
+            found = telegram.ask("/recall which food makes my colleague ill?", shared=True)
+            assert NOTES[2] in found
+            assert "Cheese" not in found

@@ -45,7 +45,8 @@ def add_documents(share: Path) -> None:
     put(documents / "copyright", f"{(ROOT / 'LICENSE').read_text()}\n{others}")
     changelog = Template((DEBIAN / "changelog").read_text()).substitute(version=__version__, date=formatdate())
     put(documents / "changelog.gz", squeezed(changelog))
-    for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")):
+    linked = (path for folder in ("docs", "examples", "profile") for path in files(ROOT / folder))
+    for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", *(p for p in linked if "__pycache__" not in p.parts)):
         put(documents / page.relative_to(ROOT), page)
     put(documents / "examples/namespaces.conf", ROOT / "systemd/namespaces.conf")
     put(share / "man/man1/omegaclaw.1.gz", squeezed(manuals.program_page()))

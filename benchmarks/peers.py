@@ -1,11 +1,7 @@
 """The service beside Hermes Agent (`HERMES`, or `hermes` on the path), with only loopback and an instant model."""
 
-import fcntl
 import json
 import os
-import shutil
-import socket
-import struct
 import subprocess
 import sys
 import time
@@ -14,10 +10,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from benchmarks import Figure, median_ms
+from benchmarks._hermes import HERMES, bring_loopback_up, hermes_env, on_loopback
 from benchmarks._processes import cpu_seconds, family, pss_mb
 from tests.harness import Omega, ScriptedModel, free_port, wait_until
 
-HERMES = os.environ.get("HERMES") or shutil.which("hermes")
 QUESTION = "When was the boiler last serviced?"  # Unlike "hi", it makes us search the memory.
 TARGETS = {
     "service ready, CPU": ("s", 0.5),
@@ -29,9 +25,7 @@ TARGETS = {
 
 
 def measure(folder):
-    """Hermes calls home unless it cannot, so the run is in a network namespace of its own."""
-    command = ["unshare", "--map-root-user", "--net", sys.executable, "-m", __name__, folder]
-    results = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    results = on_loopback(__name__, folder)
     if not HERMES:
         print("  Hermes Agent is not installed, so only our own figures follow.")
     for index, (name, (unit, target)) in enumerate(TARGETS.items()):
@@ -66,7 +60,6 @@ def omegaclaw(folder, **settings):
 
 
 def hermes(folder):
-    folder.mkdir()
     port, key = free_port(), os.urandom(24).hex()
 
     def fetch(path, body=None):
@@ -81,14 +74,7 @@ def hermes(folder):
         assert b"Done." in fetch("/v1/chat/completions", body)
 
     with closing(ScriptedModel()) as model:
-        config = {
-            "model": {"provider": "custom", "base_url": model.url, "default": "m", "context_length": 128_000},
-            "model_catalog": {"enabled": False},
-            "bedrock": {"discovery": {"enabled": False}},
-            "security": {"allow_lazy_installs": False, "tirith_enabled": False},
-        }
-        (folder / "config.yaml").write_text(json.dumps(config))
-        env = {"PATH": os.environ["PATH"], "HOME": str(folder), "HERMES_HOME": str(folder)}
+        env = hermes_env(folder, model)
         env |= {"API_SERVER_ENABLED": "true", "API_SERVER_PORT": str(port), "API_SERVER_KEY": key}
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         with subprocess.Popen([HERMES, "gateway", "run"], env=env, cwd=folder, **quiet) as gateway:
@@ -97,12 +83,6 @@ def hermes(folder):
                 return figures(gateway.pid, model, say, lambda: time.sleep(3))
             finally:
                 gateway.kill()
-
-
-def bring_loopback_up():
-    set_flags, up = 0x8914, 1
-    with socket.socket() as control:
-        fcntl.ioctl(control, set_flags, struct.pack("16sH14x", b"lo", up))
 
 
 if __name__ == "__main__":

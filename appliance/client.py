@@ -14,7 +14,7 @@ from appliance.errors import OmegaError, UsageError
 from appliance.paths import Home, short_socket_path
 from appliance.wire import Json
 
-PATIENCE = 15.0  # seconds to wait for a service that is starting or leaving
+PATIENCE = 30.0  # seconds to wait for a service that is starting, leaving or busy
 
 
 class Connection:
@@ -71,7 +71,7 @@ class Client:
         deadline = time.monotonic() + PATIENCE
         while not self._hold:
             if time.monotonic() > deadline:
-                raise OmegaError(f"A service holds {self.home.state} but does not answer. Restart it.")
+                raise self._unanswered()
             self._hold = self._connect() or self._start_service()
         if self.words and not self._child:
             raise UsageError(
@@ -98,17 +98,24 @@ class Client:
 
     def _connect(self) -> Connection | None:
         connection = Connection(socket.socket(socket.AF_UNIX))
+        connection.link.settimeout(PATIENCE)
         try:
             with short_socket_path(self.home.socket) as path:
                 connection.link.connect(path)
             if connection.read():
+                connection.link.settimeout(None)
                 return connection
+        except (TimeoutError, BlockingIOError) as error:  # The second, when its queue of connections is full.
+            raise self._unanswered() from error
         except PermissionError as error:
             raise not_permitted(self.home) from error
         except (FileNotFoundError, NotADirectoryError, ConnectionError):
             pass
         connection.close()
         return None
+
+    def _unanswered(self) -> OmegaError:
+        return OmegaError(f"A service holds {self.home.state} but does not answer. If that lasts, restart it.")
 
     def _start_service(self) -> Connection | None:
         if self.home.service:  # One started here would lack the unit's user, confinement and secrets.

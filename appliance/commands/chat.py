@@ -3,9 +3,11 @@
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import replace
+from typing import Annotated
 
 from appliance.command import Caller, command
 from appliance.events import describe
+from appliance.parameters import Arg
 from appliance.wire import Json
 
 HISTORY_LINES = 200
@@ -13,7 +15,7 @@ HISTORY_TURNS = 50
 
 
 @command("chat send", show=describe)
-async def send(caller: Caller, text: str) -> AsyncIterator[Json]:
+async def send(caller: Caller, text: Annotated[str, Arg("The message, or a slash command")]) -> AsyncIterator[Json]:
     """Send a message or a slash command, and follow what happens."""
     from appliance.core import slash
 

@@ -33,7 +33,7 @@ class Decision:
 
 def askers(message: Message) -> list[Asker]:
     """A job or a task is also judged as all who led to it, or it would be a way round their rules."""
-    earlier = (Asker(*asker) for asker in json.loads(message.behalf or "[]"))
+    earlier = [Asker(*asker) for asker in json.loads(message.behalf)] if message.behalf else []
     return [Asker(message.channel, message.sender, message.role), *earlier]
 
 
@@ -66,10 +66,10 @@ class Authority:
         return [self.policy.rule(tool, asker) for asker in askers(message)]
 
     def why_off(self, tool: Tool, message: Message) -> str:
-        rules = self.rules(tool.name, message)
-        if not all(rule.enabled for rule in rules):
+        rules = {asker: self.policy.rule(tool.name, asker) for asker in askers(message)}
+        if not all(rule.enabled for rule in rules.values()):
             return f"{tool.name} is turned off here"
-        for_members = (rule for asker, rule in zip(askers(message), rules, strict=True) if asker.role == "member")
+        for_members = (rule for asker, rule in rules.items() if asker.role == "member")
         if not all(tool.members if rule.members is None else rule.members for rule in for_members):
             return f"{tool.name} is turned off for all but the owner"
         if tool.name in message.barred:

@@ -16,12 +16,13 @@ from appliance.core.admin import AdminSocket
 from appliance.core.agent import Agent
 from appliance.errors import ConfigError, OmegaError
 from appliance.paths import Home
-from appliance.sandbox import beneath, service
+from appliance.sandbox import beneath, kernel, service
 from appliance.sandbox.process import Spawner
 from appliance.settings.models import LLAMA_SERVER, MODEL_FILE
 from appliance.settings.sandbox import WORKER_IDLE
 
 LONGEST_RESTART_DELAY = 60.0
+QUIET_SECONDS = 1.0
 RELOAD_PATIENCE = 30.0  # seconds for running turns to end
 
 log = logging.getLogger(__name__)
@@ -69,6 +70,7 @@ class Supervisor:
         self._stopping, self._unused, self._hung_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._changing = asyncio.Lock()
         self._services: list[asyncio.Task[None]] = []
+        self._trimming: asyncio.TimerHandle | None = None
 
     async def serve(self) -> None:
         loop = asyncio.get_running_loop()
@@ -79,7 +81,7 @@ class Supervisor:
         self._rights = service.rights(self._agent.sandbox)
         service.confine(self._rights)
         logs.mask_with(lambda text: self._agent.secrets.mask(text))
-        self._admin = AdminSocket(self._agent, bool(self._first_client), self._unused.set, self._reload)
+        self._admin = AdminSocket(self._agent, bool(self._first_client), self._on_last_client, self._reload)
         duties = [asyncio.create_task(self._reload_on_signal()), asyncio.create_task(self._systemd.feed_watchdog())]
         try:
             await self._admin.listen()
@@ -100,11 +102,22 @@ class Supervisor:
             return
         agent = self._agent
         self._services = [asyncio.create_task(_keep_running(task)) for task in agent.hooks.services]
+        agent.hooks.events.append(lambda event: self._trim_when_quiet())
         agent.inbox.resume()
         for notice in agent.config.notices():
             log.warning("%s", notice)
         log.info("ready on %s", agent.home.socket)
-        self._systemd.send("READY=1", f"STATUS={agent.model.describe().splitlines()[0]}")
+        self._systemd.send("READY=1", f"STATUS={agent.model.describe()}")
+
+    def _on_last_client(self) -> None:
+        self._unused.set()
+        self._trim_when_quiet()
+
+    def _trim_when_quiet(self) -> None:
+        """The allocator would keep what a large turn or command has freed."""
+        if self._trimming:
+            self._trimming.cancel()
+        self._trimming = asyncio.get_running_loop().call_later(QUIET_SECONDS, kernel.call, "malloc_trim", 0)
 
     async def _reload(self) -> None:
         """Swap in an agent made from the files as they now are. If they are wrong, the old one carries on."""
@@ -161,7 +174,8 @@ async def _keep_running(task: Callable[[], Coroutine[None, None, None]]) -> None
     while True:
         try:
             return await task()
-        except Exception:
-            log.exception("a background task failed, and starts again in %g s", delay)
+        except Exception as error:
+            unforeseen = not isinstance(error, OmegaError)
+            log.error("a background task failed, and starts again in %g s: %s", delay, error, exc_info=unforeseen)
             await asyncio.sleep(delay)
             delay = min(2 * delay, LONGEST_RESTART_DELAY)

@@ -13,8 +13,8 @@ from appliance.settings.skills import has_adapters
 from appliance.wire import Json
 
 NO_MODEL = (
-    "No model is set up. Run `omegaclaw-ctl init`, or set a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY.\n"
-    "For a local one, start with: openaiapi_url=http://localhost:11434/v1 model=NAME"
+    "No model is set up. Run `omegaclaw-ctl init`, or set a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY. "
+    "For a local one: omegaclaw-ctl init --url http://localhost:11434/v1 --model NAME"
 )
 
 

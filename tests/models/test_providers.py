@@ -21,7 +21,7 @@ def test_with_no_model_the_chat_opens_and_slash_commands_work(bare):
     assert done.stderr.splitlines()[1].startswith("No model is set up.")
     for expected in ("/recall QUERY", "under the mat", "provider: none", "No model is set up", "(stv 1.0 0.81)"):
         assert expected in done.stdout
-    assert len(bare.fails("hi").splitlines()) == 2
+    assert len(bare.fails("hi").splitlines()) == 1
 
 
 def test_a_key_in_the_environment_chooses_its_preset_and_says_so(bare, model):

@@ -74,13 +74,11 @@ class Search:
         return {"score": round(scores[at], 4), "similarity": round(similarity, 4), "coverage": coverage}
 
     async def _anchors(self, where: str, limit: int, patience: float | None) -> list[int]:
-        nearest = await self._match_meaning(where, max(NEAREST, limit), patience)
-        totals = defaultdict(
-            float, {at: ranking.MEANING * self._clues.meaning[at] + 1e-3 * nearest[at] for at in nearest}
-        )
-        for matches in self._match_words(where):
-            for at, share in matches.items():
-                totals[at] += ranking.WORDS * share
+        # In this order, the words are looked up while the embedder works.
+        meaning = self._match_meaning(where, max(NEAREST, limit), patience)
+        nearest, totals = await asyncio.gather(meaning, self._match_words(where))
+        for at, similarity in nearest.items():
+            totals[at] += ranking.MEANING * self._clues.meaning[at] + 1e-3 * similarity
         return sorted(totals, key=totals.__getitem__, reverse=True)[: max(ANCHORS, 2 * limit)]
 
     def _around(self, anchors: list[int], where: str) -> dict[int, Candidate]:
@@ -119,8 +117,8 @@ class Search:
             among = self._ids(where)
         return await self._embedder.nearest(text, limit, among)
 
-    def _match_words(self, where: str) -> list[dict[int, float]]:
-        """Each match as its share of the whole query, in which rare words weigh most."""
+    async def _match_words(self, where: str) -> dict[int, float]:
+        """Scores each match by its share of the whole query, in which rare words weigh most."""
         total, counts = self._frequencies.of([words.phrase(term) for term in self._terms])
         # A word that no note has may be a slip, so it weighs half.
         weights = {p: math.log(1 + (total - n + 0.5) / (n + 0.5)) * (1 if n else 0.5) for p, n in counts.items()}
@@ -128,13 +126,14 @@ class Search:
         groups = [[phrase] for phrase in counts if 0 < counts[phrase] <= POSTINGS] + [common] * bool(common)
         join = "" if where == "1" else f"CROSS JOIN memories ON id = memory_words.rowid AND {where}"
         sql = f"SELECT memory_words.rowid FROM memory_words {join} WHERE memory_words MATCH ? ORDER BY 1 DESC LIMIT ?"
-        found = []
+        totals: dict[int, float] = defaultdict(float)
         for group in groups:
             match, share = " ".join(group), sum(map(weights.__getitem__, group)) / sum(weights.values())
             ids = json.loads(self._store.value(f"SELECT json_group_array(rowid) FROM ({sql})", match, POSTINGS))
-            found.append(dict.fromkeys(ids, share))
-            self._clues.words.setdefault(match, {}).update(found[-1])
-        return found
+            self._clues.words.setdefault(match, {}).update(dict.fromkeys(ids, share))
+            for at in ids:
+                totals[at] += ranking.WORDS * share
+        return totals
 
     def _named_periods(self) -> list[tuple[float, float]]:
         now = datetime.now()

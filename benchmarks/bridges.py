@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks import Figure, async_median_ms, median_ms
-from benchmarks._hermes import HERMES, bring_loopback_up, hermes_env, on_loopback
+from benchmarks._peers import HERMES, bring_loopback_up, hermes_env, on_loopback
 from benchmarks._processes import cpu_seconds, pss_mb
 from tests.bridges.support import ACP_AGENT, MCP_SERVER, editor, mcp_client
 from tests.harness import Omega, ScriptedModel, call

@@ -1,4 +1,4 @@
-"""The service beside Hermes Agent (`HERMES`, or `hermes` on the path), with only loopback and an instant model."""
+"""The service beside Hermes Agent and OpenClaw, where they are installed, with only loopback and an instant model."""
 
 import json
 import os
@@ -10,40 +10,43 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from benchmarks import Figure, median_ms
-from benchmarks._hermes import HERMES, bring_loopback_up, hermes_env, on_loopback
+from benchmarks._peers import HERMES, OPENCLAW, bring_loopback_up, hermes_env, on_loopback, openclaw_env
 from benchmarks._processes import cpu_seconds, family, pss_mb
-from tests.harness import Omega, ScriptedModel, free_port, wait_until
+from tests.harness import Omega, ScriptedModel, call, free_port, wait_until
 
 QUESTION = "When was the boiler last serviced?"  # Unlike "hi", it makes us search the memory.
 TARGETS = {
     "service ready, CPU": ("s", 0.5),
     "start to first answer, CPU": ("s", 1.0),
-    "idle memory after 22 messages, all processes (PSS)": ("MB", 55),
+    "idle memory once ready, all processes (PSS)": ("MB", 55),
+    "idle memory after 22 messages": ("MB", 55),
     "message to reply with recall on, median": ("ms", 25),
     'request for "hi"': ("bytes", 6000),
 }
 
 
 def measure(folder):
-    results = on_loopback(__name__, folder)
-    if not HERMES:
-        print("  Hermes Agent is not installed, so only our own figures follow.")
+    ours, peers = on_loopback(__name__, folder)
+    for missing in {"Hermes", "OpenClaw"} - peers.keys():
+        print(f"  {missing} is not installed, and is left out.")
     for index, (name, (unit, target)) in enumerate(TARGETS.items()):
-        for who, values in results.items():
+        for who, values in (ours | peers).items():
             yield Figure(f"{name}: {who}", values[index], unit, at_most=target if who == "OmegaClaw" else None)
-        if HERMES:
-            yield Figure(f"{name}: our lead", results["Hermes"][index] / results["OmegaClaw"][index], "x", at_least=2)
+        if best := min((values[index] for values in peers.values()), default=None):
+            yield Figure(f"{name}: our lead", best / ours["OmegaClaw"][index], "x", at_least=2)
+    for who, values in ours.items():
+        yield Figure(f"idle memory after a tool call too, which the journal signs: {who}", values[-1], "MB", at_most=55)
 
 
 def figures(pid, model, say, settle):
     """The values of TARGETS, for a service that has just become ready."""
-    ready = cpu_seconds(pid)
+    ready, fresh = cpu_seconds(pid), pss_mb(pid)
     say("hi")
     first = cpu_seconds(pid)
     request = max(map(len, model.bodies))
     reply = median_ms(lambda: say(QUESTION))
     settle()
-    return ready, first, pss_mb(pid), reply, request
+    return [ready, first, fresh, pss_mb(pid), reply, request]
 
 
 def omegaclaw(folder, **settings):
@@ -56,40 +59,58 @@ def omegaclaw(folder, **settings):
             def say(text):
                 assert list(client.request("chat send", {"text": text}))[-1]["outcome"] == "replied"
 
-            return figures(pid, model, say, lambda: wait_until(lambda: len(family(pid)) <= 2))
+            def settle():
+                wait_until(lambda: len(family(pid)) <= 2)
+
+            found = figures(pid, model, say, settle)
+            model.will(call("shell", command="true"))
+            say("Run it.")
+            settle()
+            return [*found, pss_mb(pid)]
 
 
-def hermes(folder):
+def hermes(folder, model, port, key):
+    api = {"API_SERVER_ENABLED": "true", "API_SERVER_PORT": str(port), "API_SERVER_KEY": key}
+    return HERMES, hermes_env(folder, model) | api, "/health"
+
+
+def openclaw(folder, model, port, key):
+    return OPENCLAW, openclaw_env(folder, model, port, key), "/readyz"
+
+
+def peer(set_up, folder):
+    """Both are started as `gateway run`, and are asked through an OpenAI-style API of their own."""
     port, key = free_port(), os.urandom(24).hex()
 
     def fetch(path, body=None):
         headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+        request = urllib.request.Request(f"http://127.0.0.1:{port}{path}", body, headers)
         with suppress(OSError):
-            return urllib.request.urlopen(
-                urllib.request.Request(f"http://127.0.0.1:{port}{path}", body, headers)
-            ).read()
+            return urllib.request.urlopen(request).read()
 
     def say(text):
-        body = json.dumps({"messages": [{"role": "user", "content": text}]}).encode()
-        assert b"Done." in fetch("/v1/chat/completions", body)
+        body = {"model": "openclaw"} if set_up is openclaw else {}
+        body["messages"] = [{"role": "user", "content": text}]
+        assert b"Done." in fetch("/v1/chat/completions", json.dumps(body).encode())
 
     with closing(ScriptedModel()) as model:
-        env = hermes_env(folder, model)
-        env |= {"API_SERVER_ENABLED": "true", "API_SERVER_PORT": str(port), "API_SERVER_KEY": key}
+        program, env, readiness = set_up(folder, model, port, key)
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        with subprocess.Popen([HERMES, "gateway", "run"], env=env, cwd=folder, **quiet) as gateway:
+        with subprocess.Popen([program, "gateway", "run"], env=env, cwd=folder, **quiet) as gateway:
             try:
-                wait_until(lambda: fetch("/health"), 120)
+                wait_until(lambda: fetch(readiness), 120)
                 return figures(gateway.pid, model, say, lambda: time.sleep(3))
             finally:
-                gateway.kill()
+                for process in family(gateway.pid):
+                    process.kill()
 
 
 if __name__ == "__main__":
     bring_loopback_up()
     root = Path(sys.argv[1])
-    measured = {
+    ours = {
         "OmegaClaw": omegaclaw(root / "http"),
         "OmegaClaw through litellm": omegaclaw(root / "litellm", provider="hosted_vllm/m"),
     }
-    print(json.dumps(measured | ({"Hermes": hermes(root / "hermes")} if HERMES else {})))
+    installed = {"Hermes": HERMES and hermes, "OpenClaw": OPENCLAW and openclaw}
+    print(json.dumps([ours, {name: peer(set_up, root / name) for name, set_up in installed.items() if set_up}]))

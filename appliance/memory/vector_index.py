@@ -16,7 +16,7 @@ from appliance.memory.encoder import Vectors
 from appliance.memory.signs import Signs, packed
 from appliance.wire import Json
 
-LINKS, BUILD_EFFORT, SEARCH_EFFORT = 24, 128, 256
+LINKS, BUILD_EFFORT, SEARCH_EFFORT = 24, 128, 128
 BY_SIGNS = 16
 EXACT_BELOW = 500  # among so few, comparing them all beats walking the graph
 # Of the header of hnswlib's file: the number of elements, the size of one, and where its label and its vector begin.

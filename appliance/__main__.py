@@ -14,6 +14,7 @@ if compiled := globals().get("__compiled__"):
     os.environ.setdefault("SSL_CERT_FILE", roots)
     os.environ.setdefault("SSL_CERT_DIR", "/etc/ssl/certs")
     os.environ.setdefault("OPENSSL_CONF", os.devnull)
+    os.environ.setdefault("CRYPTOGRAPHY_OPENSSL_NO_LEGACY", "1")
     os.environ.setdefault("PYTHONTZPATH", "")
 
 from appliance.cli.main import main  # noqa: E402

@@ -56,7 +56,7 @@ def licence_text(components: list[Component]) -> str:
 
 
 def write(tree: Path) -> None:
-    native = {path.name for path in tree.glob("*.so*")} | {"python3.11", "libzstd.a"}
+    native = {path.name for path in tree.glob("*.so*")} | {"python3.11", "libzstd.a", "_rust.abi3.so"}
     apache = list(COMMON_LICENCES.glob("Apache-2.0"))
     components = [
         *python_packages(tree / "vendor"),

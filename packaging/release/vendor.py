@@ -2,7 +2,7 @@
 
 import shutil
 
-from layout import COMPILE_ALL, LIBRARIES, STRIP, VENDOR, remove, run
+from layout import COMPILE_ALL, LIBRARIES, STRIP, TOOLCHAIN, VENDOR, remove, run
 
 UNUSED = [
     *(".done", ".lock", "bin", "include", "*.pth", "**/__pycache__", "**/tests"),
@@ -16,6 +16,8 @@ UNUSED = [
 KEEP_SOURCE = ("apprise",)
 # Of AWS's four hundred services, litellm signs in to and calls these.
 AWS_SERVICES = ("bedrock", "sagemaker-runtime", "signin", "sso", "sts")
+# The wheel's build has an OpenSSL of its own inside. This one shares Python's: one to patch, and 5 MB less to run.
+CRYPTOGRAPHY = "cryptography/hazmat/bindings/_rust.abi3.so"
 
 
 def main() -> None:
@@ -24,6 +26,7 @@ def main() -> None:
     for pattern in UNUSED:
         for path in list(VENDOR.glob(pattern)):
             remove(path)
+    shutil.copy(TOOLCHAIN / "lib/python3.11/site-packages" / CRYPTOGRAPHY, VENDOR / CRYPTOGRAPHY)
     for service in list(VENDOR.glob("botocore/data/*")):
         if service.is_dir() and not service.name.startswith(AWS_SERVICES):
             remove(service)

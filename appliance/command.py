@@ -3,6 +3,7 @@
 import functools
 import importlib
 import inspect
+import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from appliance.core.message import Message
 
 PACKAGE = "appliance.commands"
+TIME_SLICE = 0.005  # seconds for which a long listing may keep turns and the watchdog waiting
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,15 @@ class Command:
     async def run(self, caller: Caller, given: Json) -> AsyncGenerator[Json, None]:
         returned = self.handler(caller, **self._validate(given))
         if inspect.isasyncgen(returned):
+            import asyncio
+
             async with aclosing(returned):
+                due = time.monotonic() + TIME_SLICE
                 async for result in returned:
                     yield cast(Json, result)
+                    if time.monotonic() > due:
+                        await asyncio.sleep(0)
+                        due = time.monotonic() + TIME_SLICE
         else:
             yield await returned
 

@@ -46,8 +46,6 @@ async def export(
     caller: Caller, *, checkpoint: Annotated[bool, Arg("Only the signed head, to keep on another host")] = False
 ) -> AsyncIterator[Json]:
     """Print the journal with its checkpoints, as JSON lines."""
-    import asyncio
-
     from appliance.core import audit
 
     store = caller.agent.store
@@ -58,7 +56,6 @@ async def export(
     for page in audit.pages(store):
         for record in page:
             yield record
-        await asyncio.sleep(0)
 
 
 def _verdict(result: Json) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from appliance.client import Client
 from appliance.command import Caller, command
-from appliance.errors import OmegaError
+from appliance.errors import OmegaError, UsageError
 from appliance.events import describe
 from appliance.inputs import line_batches
 from appliance.memory import display
@@ -17,6 +17,7 @@ from appliance.wire import Json, compact
 
 Session = Annotated[str, Arg("Its number in `sessions list`, or the id that it had in OmegaClaw")]
 
+MAX_TURNS = 5000
 GO_ON = "Go on with the work from where it stopped. If it is finished, say how it ended."
 
 
@@ -38,7 +39,8 @@ def _transcript(result: Json) -> str:
         return f"{local_time(item['ts'])} {item['role']}: {item['text']}"
 
     items = sorted(result["messages"] + result["tool_calls"], key=lambda item: item["id"])
-    return "\n".join([_line(result["session"]), *map(line, items)])
+    earlier = [f"For the earlier turns, add --before {result['before']}."] if result["before"] else []
+    return "\n".join([_line(result["session"]), *earlier, *map(line, items)])
 
 
 @command("sessions list", slash="sessions", show=lambda r: "\n".join(map(_line, r["sessions"])) or "No sessions yet.")
@@ -59,26 +61,33 @@ async def search(
     """Find sessions by the words of their messages, calls and results."""
     from appliance.memory import sessions
 
-    return {"ok": True, "hits": sessions.search(caller.agent.store, query, caller.message.audience, limit)}
+    return {"ok": True, "hits": sessions.search(caller.agent.store, query, caller.message.audience, max(limit, 1))}
 
 
 @command("sessions show", show=_transcript)
-async def show(caller: Caller, session: Session) -> Json:
+async def show(
+    caller: Caller,
+    session: Session,
+    *,
+    turns: Annotated[int, Arg(f"How many of the last turns, at most {MAX_TURNS}")] = 500,
+    before: Annotated[int | None, Arg("End just before this turn")] = None,
+) -> Json:
     """Show a session's messages and calls."""
     from appliance.memory import sessions
 
-    return {"ok": True, **sessions.transcript(caller.agent.store, _number(caller, session))}
+    if not 0 < turns <= MAX_TURNS:
+        raise UsageError(f"turns must be from 1 to {MAX_TURNS}. `sessions export` gives them all.")
+    return {"ok": True, **sessions.transcript(caller.agent.store, _number(caller, session), turns, before)}
 
 
 @command("sessions export", show=compact)
-async def export(caller: Caller, session: Session) -> Json:
-    """Write a session as JSON, with its pin and summary."""
-    from appliance.memory import sessions
-
-    store, number = caller.agent.store, _number(caller, session)
-    transcript = sessions.transcript(store, number)
-    state = store.one("SELECT pin, summary FROM sessions WHERE id = ?", number)
-    return {"ok": True, "version": 1, **transcript, "snapshots": [{"state": state}]}
+def export(client: Client, session: Session) -> Json:
+    """Write a whole session as JSON, with its pin and summary."""
+    pages = [client.call("sessions show", session=session)]
+    while before := pages[-1].pop("before"):
+        pages.append(client.call("sessions show", session=session, before=before))
+    whole = {part: [item for page in reversed(pages) for item in page[part]] for part in ("messages", "tool_calls")}
+    return pages[0] | whole | {"version": 1}
 
 
 @command("sessions resume", slash="resume", show=describe)

@@ -1,17 +1,18 @@
 """Sessions: views of the core's `sessions`, `turns` and `items`, and their keyword index."""
 
-import itertools
 import json
+import math
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import Any
 
 from appliance.core.message import Message, visible_to
 from appliance.core.store import Row, Store
 from appliance.errors import OmegaError
 from appliance.memory import times, words
 from appliance.text import one_line
-from appliance.wire import Json
+from appliance.wire import Json, compact
 
 RANKED = 300  # a word in more turns than this counts only together with the query's other words
 TURN_CHARS = 100_000  # of one turn that are indexed
@@ -92,24 +93,31 @@ def search(store: Store, query: str, audience: str, limit: int) -> list[Json]:
     ]
     hits: dict[int, Json] = {}
     for match, order in asked:
-        turns = store.db.execute(f"SELECT rowid FROM turn_words(?) ORDER BY {order}", (match,)) if match else ()
-        for (turn,) in itertools.takewhile(lambda _: len(hits) < limit, turns):
-            session = store.value("SELECT session FROM turns WHERE id = ?", turn)
-            if session not in hits and (
-                row := store.one(f"{_OUTLINE} WHERE id = ? AND {visible_to(audience)}", session)
-            ):
-                snippet = words.excerpt(_text(store, int(str(turn))), terms, 160)
+        sql = (
+            f"SELECT rowid, (SELECT session FROM turns WHERE id = turn_words.rowid) FROM turn_words(?) ORDER BY {order}"
+        )
+        turns: Iterable[Any] = store.db.execute(sql, (match,)) if match else ()
+        for turn, session in turns:
+            if session in hits:
+                continue
+            if row := store.one(f"{_OUTLINE} WHERE id = ? AND {visible_to(audience)}", session):
+                snippet = words.excerpt(_text(store, turn), terms, 160)
                 hits[session] = {"session_id": session, **_public(row), "snippet": snippet}
-        if len(hits) >= limit:
-            break
+                if len(hits) == limit:
+                    return list(hits.values())
     return list(hits.values())
 
 
-def transcript(store: Store, session: int) -> Json:
-    outline = _public(store.all(f"{_OUTLINE} WHERE id = ?", session)[0])
-    items = store.all("SELECT * FROM items WHERE session = ? ORDER BY id", session)
+def transcript(store: Store, session: int, turns: int, before: int | None) -> Json:
+    """So many turns, ending with the last or just before a turn. If there are earlier ones, `before` leads to them."""
+    sql = "SELECT id FROM turns WHERE session = ? AND id < ? ORDER BY id DESC LIMIT ?"
+    found = [turn for (turn,) in store.tuples(sql, session, before or math.inf, turns + 1)]
+    page = compact(found[:turns])
+    items = store.all("SELECT * FROM items WHERE turn IN (SELECT value FROM json_each(?)) ORDER BY id", page)
     return {
-        "session": outline,
+        "session": _public(store.all(f"{_OUTLINE} WHERE id = ?", session)[0]),
+        "before": found[turns - 1] if len(found) > turns else None,
+        "snapshots": [{"state": store.one("SELECT pin, summary FROM sessions WHERE id = ?", session)}],
         "messages": [
             _stamps(item) | {"role": item["role"], "text": item["text"]}
             for item in items

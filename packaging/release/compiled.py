@@ -72,7 +72,7 @@ def main() -> None:
             *(f"--output-dir={NUITKA}", "--output-filename=omegaclaw", "--include-package=appliance"),
             *(f"--include-module={name}" for name in native),
             *(f"--include-package={name}" for name in EMBEDDED),
-            *(f"--nofollow-import-to={name}" for name in (*UNWANTED, *in_python)),
+            *(f"--nofollow-import-to={name}" for name in (*UNWANTED, *in_python, "cryptography")),
             "appliance",
             cwd=ROOT,
         )

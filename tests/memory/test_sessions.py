@@ -96,3 +96,15 @@ def test_since_takes_in_the_whole_day_and_an_impossible_time_breaks_no_listing(m
     assert memory("sessions list")["sessions"][0]["task"] == "Ancient."
     traced = memory.client.request("trace", {"since": "yesterday", "turns": 0, "bodies": True})
     assert {"Early.", "Ancient."} & {record.get("input_body") for record in traced} == {"Early."}
+
+
+def test_a_long_session_is_shown_in_pages_and_exported_whole(memory):
+    said = [f"Reading {number}." for number in range(1001)]
+    turns = [{"session": "long", "key": text, "items": [{"role": "user", "text": text, "time": 1}]} for text in said]
+    memory("sessions store", data={"turns": turns})
+    last = memory("sessions show", session="long", turns=2)
+    earlier = memory("sessions show", session="long", turns=999, before=last["before"])
+    assert [message["text"] for message in earlier["messages"] + last["messages"]] == said
+    assert earlier["before"] is None
+    assert f"--before {last['before']}." in memory.omega.run("ctl", "sessions", "show", "long", "--turns", 2).stdout
+    assert [message["text"] for message in memory.omega.ctl("sessions", "export", "long")["messages"]] == said

@@ -105,9 +105,11 @@ class Forgetting:
         return len(phrase.split()) < 3 and turns > EVERYDAY and not any(map(str.isdigit, phrase))
 
     def _holding(self, phrases: list[str]) -> list[Row]:
-        pattern = Scrub(self._store, (), phrases).pattern
-        texts = self._store.db.execute(f"SELECT id, text FROM memories WHERE {self._visible}")
-        ids = [row for row, text in texts if pattern.search(str(text))]
+        scrub = Scrub(self._store, (), phrases)
+        texts = self._store.db.execute(
+            f"SELECT id, text FROM memories WHERE {self._visible} AND {scrub.may_be_in('text')}"
+        )
+        ids = [row for row, text in texts if scrub.pattern.search(str(text))]
         return self._store.all(f"SELECT * FROM memories WHERE id IN {_AMONG}", compact(ids))
 
     def _delete(self, rows: list[Row], phrases: list[str], asked: str) -> Json:

@@ -14,6 +14,7 @@ from appliance.wire import compact
 MARK = "[forgotten]"
 TELLING = 12  # characters that are unlikely to stand in another text by chance
 CUT_AFTER = 30  # characters of a text by which a shortened copy of it is known
+MAX_NEEDLES = 20
 
 # The table, its column, the part of it that is prose (None: plain text; "": all of the JSON), and its turn.
 _PLACES = (
@@ -47,13 +48,21 @@ class Scrub:
         self._store, self._keys = store, keys
         spellings = sorted(filter(None, map(_spellings, phrases)), key=len, reverse=True)
         self.pattern = re.compile("|".join(spellings) or "(?!)", re.IGNORECASE)
+        self._needles = {*map(_needle, filter(words.plain, phrases)), *map(_needle, keys)}
         self.turns: set[int] = set()  # those that were changed
         self.items: set[int] = set()
+
+    def may_be_in(self, text: str) -> str:
+        """An SQL condition that passes every row to be cleaned. It spares the pattern, which is ten times slower."""
+        if len(self._needles) > MAX_NEEDLES:
+            return "1"
+        return "({})".format(" OR ".join(f"instr(lower({text}), '{needle}')" for needle in self._needles) or "0")
 
     def run(self) -> None:
         for table, column, part, turn in _PLACES:
             settled = "AND state NOT IN ('waiting', 'approved')" * (table == "approvals")
             sql = f"SELECT rowid, {column}, {turn} FROM {table} WHERE {column} != '' {settled}"
+            sql += f" AND {self.may_be_in(column)}"
             changes = [
                 (row, new, of) for row, old, of in self._rows(sql) if (new := self._cleaned(str(old), part)) != old
             ]
@@ -68,7 +77,9 @@ class Scrub:
     def erase_from(self, journal: Journal) -> None:
         """An entry of no item can be named only by its text, and a short text would name others too."""
         items, spellings = set(), set()
-        for (payload,) in self._rows("SELECT payload FROM journal WHERE payload IS NOT NULL"):
+        for (payload,) in self._rows(
+            f"SELECT payload FROM journal WHERE payload NOT NULL AND {self.may_be_in('payload')}"
+        ):
             entry = json.loads(payload)
             if found := {match[0] for text in _texts(entry) for match in self.pattern.finditer(text)}:
                 items |= {entry["item"]} if "item" in entry else set()
@@ -83,7 +94,8 @@ class Scrub:
         for (table,) in list(self._rows("SELECT name FROM pragma_table_list WHERE type = 'table' AND strict")):
             texts = self._rows("SELECT name FROM pragma_table_info(?) WHERE type = 'TEXT'", table)
             if table != "vectors" and (columns := ", ".join(f'"{name}"' for (name,) in texts)):
-                for (row,) in self._rows(f"SELECT concat_ws(char(10), {columns}) FROM {table}"):
+                whole = f"concat_ws(char(10), {columns})"
+                for (row,) in self._rows(f"SELECT {whole} FROM {table} WHERE {self.may_be_in(whole)}"):
                     found[table] += bool(self.pattern.search(row.replace("\\n", "\n").replace('\\"', '"')))
         return +found
 
@@ -106,6 +118,12 @@ class Scrub:
             return value
         value = _RECALLED.sub(lambda line: f"- {MARK}" if (line[1] or line[2]) in self._keys else line[0], value)
         return self.pattern.sub(MARK, value)
+
+
+def _needle(phrase: str) -> str:
+    """What every spelling has, even in JSON; perhaps nothing. Of ASCII, only i, k and s have a case beyond it."""
+    runs = re.findall("[0-9a-hjl-rt-zA-HJL-RT-Z]*", words.plain(phrase)[:CUT_AFTER])
+    return str(max(runs, key=len)).lower()
 
 
 def _spellings(phrase: str) -> str:

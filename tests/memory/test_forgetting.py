@@ -155,3 +155,12 @@ def test_beliefs_and_receipts_lose_what_they_quote(own):
     memory("sessions erase", session="2")
     assert holding(memory.omega.home, b"snarkleboof") == []
     assert memory("reason prove", statement="(--> roof sound)")["verdict"] == "true"
+
+
+@pytest.mark.parametrize(("said", "typed"), [("İstanbul", "istanbul"), ("ПАРОЛЬ", "пароль"), ('A "B"\nC9', 'a "b" c9')])
+def test_text_is_forgotten_in_any_case_and_script(memory, said, typed):
+    memory.say(f"It is {said} now.", "Noted.")
+    memory("memory erase", what=typed)
+    assert memory.omega.rows("SELECT message ->> 'text' FROM turns ORDER BY id DESC LIMIT 1") == [
+        ("It is [forgotten] now.",)
+    ]

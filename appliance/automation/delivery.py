@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from appliance.channels.outbox import TERMINAL, Outbox, room_address
+from appliance.channels.outbox import TERMINAL, Outbox, lone_member, room_address
 from appliance.core.message import OWNER, Message
 
 if TYPE_CHECKING:
@@ -16,6 +16,8 @@ def reply_target(agent: "Agent", message: Message) -> str:
     """Where the results of something asked for in this conversation belong."""
     if not agent.part(Outbox).audience(message.address) or message.channel == TERMINAL:
         return OWNER
+    if lone_member(message.address):
+        return message.address
     return f"{OWNER}:{message.channel}" if message.audience == OWNER else room_address(message.address)
 
 

@@ -17,11 +17,21 @@ from appliance.wire import Json
 
 TERMINAL = "terminal"
 KEPT = 30 * 86400  # seconds for which dead messages, and the keys of delivered ones, stay
+NOT_DONE = {
+    "denied": "The owner did not approve that, so I have not done it.",
+    "expired": "The owner did not answer in time, so I have not done it.",
+}
 
 
 def room_address(address: str) -> str:
     """A conversation in a shared room is named by the room, a space, and who is talking."""
     return address.partition(" ")[0]
+
+
+def lone_member(conversation: str) -> str:
+    """The member whose id also names this chat. On IRC that is a nick, which may pass to someone else."""
+    room, _, sender = conversation.partition(" member ")
+    return room if sender and room.partition(":")[2] == sender else ""
 
 
 class Outbox:
@@ -39,7 +49,10 @@ class Outbox:
         recipient = self._owner_at(address)
         if private and not recipient:
             return self._tell_owner(text, key, address.partition(":")[0])
-        self._add(address, text, key, recipient)
+        if member := lone_member(target):
+            self._add(address, text, key, member, conversation=target)
+        else:
+            self._add(address, text, key, recipient)
         return address
 
     def notify_owner(self, text: str, key: str | None = None) -> str:
@@ -72,7 +85,7 @@ class Outbox:
 
     def reply(self, message: Message, text: str) -> None:
         """Answer where a message came from, in its thread."""
-        recipient = message.sender if message.audience == OWNER else ""
+        recipient = message.sender if message.audience == OWNER else lone_member(message.address)
         self._add(room_address(message.address), text, None, recipient, message.reply_to, message.address)
 
     def on_say(self, event: Event) -> None:
@@ -88,8 +101,8 @@ class Outbox:
 
     def on_decision(self, approval: Row, asked: Message) -> None:
         """A room or a member was told that the owner is being asked, and would otherwise wait in vain."""
-        if approval["state"] == "denied" and asked.audience != OWNER and asked.channel in self._catalogue.chats:
-            self.reply(asked, "The owner did not approve that, so I have not done it.")
+        if approval["state"] in NOT_DONE and asked.audience != OWNER and asked.channel in self._catalogue.chats:
+            self.reply(asked, NOT_DONE[approval["state"]])
 
     def take_for_terminal(self) -> list[str]:
         """What waited for the terminal chat to open."""
@@ -100,9 +113,11 @@ class Outbox:
         return [row["text"] for row in rows]
 
     def next_for(self, address: str) -> Row | None:
+        """Private matter waits while its reader is not paired: as an owner, unless it was said to a member."""
         return self._store.one(
             """SELECT * FROM outbox WHERE state = 'pending' AND address = ?
-               AND (recipient IN ('', ?) OR recipient IN (SELECT id FROM people WHERE role = 'owner'))
+               AND (recipient IN ('', ?) OR EXISTS (SELECT 1 FROM people WHERE people.id = recipient
+                   AND (role = 'owner' OR conversation GLOB '* member *')))
                ORDER BY id LIMIT 1""",
             *(address, WEBSOCKET_PEER["id"]),
         )

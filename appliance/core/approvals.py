@@ -106,6 +106,17 @@ class Approvals:
             if row["address"] == address:
                 self.deny(row["id"], "removal")
 
+    def next_due(self) -> float | None:
+        due: float | None = self._store.value("SELECT min(expires) FROM approvals WHERE state = 'waiting'")
+        return due
+
+    def tick(self, now: float) -> None:
+        """Close those that have expired, so that whoever asked can be told."""
+        sql = "UPDATE approvals SET state = 'denied' WHERE state = 'waiting' AND expires <= ? RETURNING *"
+        with self._store.transaction():
+            for row in self._store.all(sql, now):
+                self._announce(row | {"state": "expired"}, by="approval_ttl")
+
     def use(self, approval: str) -> Action | None:
         """The approved action, the first time that it is asked for."""
         sql = "UPDATE approvals SET state = 'used' WHERE id = ? AND state = 'approved' RETURNING *"
@@ -140,10 +151,12 @@ class Approvals:
             raise OmegaError(f"{approval} can only be approved once. Leave out `always`.")
         if always:
             self._store.run("REPLACE INTO trusted_hosts VALUES (?, ?)", row["host"], now)
-        self._agent.journal.write(
-            "approval", id=row["id"], state=state, by=by, **{"always": row["host"]} if always else {}
-        )
+        lasting = {"always": row["host"]} if always else {}
+        return row, self._announce(row, by=by, **lasting)
+
+    def _announce(self, row: Row, **details: str) -> Message:
+        self._agent.journal.write("approval", id=row["id"], state=row["state"], **details)
         asked = Message.from_json(self._store.value("SELECT message FROM turns WHERE id = ?", row["turn"]))
         for tell in self._agent.hooks.decided:
             tell(row, asked)
-        return row, asked
+        return asked

@@ -29,7 +29,7 @@ class Hooks:
     asks: list[Callable[["Turn", "Tool", Json], str]] = field(default_factory=list)
     # Awaited just before an authorised call starts.
     starting: list[Callable[["Call", "Tool", Json], Awaitable[None]]] = field(default_factory=list)
-    # Told of an approval in its new state, with the message whose turn asked for it.
+    # Told of an approval in its new state (approved, denied or expired), with the message whose turn asked for it.
     decided: list[Callable[[Row, Message], None]] = field(default_factory=list)
     events: list[Callable[[Event], None]] = field(default_factory=list)
     status: list[Callable[[], Json]] = field(default_factory=list)

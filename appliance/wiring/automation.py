@@ -5,6 +5,7 @@ import time
 
 from appliance.automation.clock import Clock
 from appliance.core.agent import Agent
+from appliance.core.message import Event
 from appliance.core.turn import Turn
 from appliance.errors import ConfigError
 from appliance.settings import automation as settings
@@ -34,6 +35,13 @@ def attach(agent: Agent) -> None:
             "goals": agent.store.value("SELECT count(*) FROM goals WHERE id AND state = 'open'"),
         }
 
+    def watch_approvals(event: Event) -> None:
+        if event.kind == "approval":
+            clock.reset()
+
+    clock.timers.append(agent.approvals)
+    agent.hooks.events.append(watch_approvals)
+    agent.hooks.decided.append(lambda *_: clock.reset())
     _take_up(agent)
     agent.hooks.services.append(keep_time)
     agent.hooks.status.append(status)

@@ -7,8 +7,8 @@ from tests.channels.peers.base import Sent
 from tests.channels.peers.irc import CHANNEL, Irc
 from tests.channels.peers.irc_services import IrcWithServices
 from tests.channels.peers.relay import Relay
-from tests.channels.support import SECRET, configure, connections, pair, run, start
-from tests.harness import free_port, wait_until
+from tests.channels.support import SECRET, add_member, configure, connections, pair, run, start
+from tests.harness import call, free_port, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -39,6 +39,29 @@ def test_a_private_reply_waits_until_its_reader_has_paired_again(omega, irc):
     omega.ctl("outbox", "send", "irc", "for the room")
     assert irc.next() == Sent("shared", "for the room")
     assert [irc.ask(f"auth {SECRET}"), irc.next().text] == ["for ana alone", "Authentication successful for ana."]
+
+
+def test_what_is_meant_for_a_member_does_not_go_to_the_next_holder_of_the_nick(omega, irc):
+    def pass_the_nick_on(_):
+        irc.people.pop("bob").close()
+        wait_until(lambda: people(omega) == ["irc:ana"])
+        irc.person("bob")
+        return "for bob alone"
+
+    (omega.config / "tool_policy.yaml").write_text("tools:\n  schedule: {members: true}\n")
+    run(omega, irc)
+    add_member(omega, irc)
+    omega.model.will(call("schedule", when="@yearly", task="Remind."), pass_the_nick_on, "his reminder")
+    irc.say("remind me", "bob")
+    wait_until(lambda: any("asked for in private" in sent.text for sent in irc.unread()))
+    omega.ctl("approvals", "approve", omega.ctl("approvals", "list")["approvals"][0]["id"])
+    wait_until(lambda: omega.rows("SELECT 1 FROM turns WHERE outcome = 'replied'"))
+    omega.ctl("cron", "run", *omega.rows("SELECT id FROM jobs")[0])
+    omega.ctl("outbox", "send", "irc:bob", "for whoever has the nick")
+    wait_until(lambda: irc.sent[-1].text == "for whoever has the nick")
+    assert [sent.text for sent in irc.unread() if sent.room == "bob"] == ["for whoever has the nick"]
+    code = omega.ctl("owners", "pair", "--member")["code"]
+    assert [irc.ask(f"auth {code}", who="bob"), irc.next().text] == ["for bob alone", "his reminder"]
 
 
 def test_a_taken_nick_the_flood_limit_and_a_reader_who_is_gone(omega, irc):

@@ -10,7 +10,7 @@ import pytest
 from tests.automation.support import told
 from tests.bridges.test_subagents import last_result
 from tests.channels.peers.telegram import Telegram
-from tests.channels.support import run, settled
+from tests.channels.support import run, settled, start
 from tests.harness import Omega, ScriptedModel, call, wait_until
 
 ANA, BOB, EVE = "telegram:1001", "telegram:1002", "telegram:1003"
@@ -146,6 +146,26 @@ def test_whoever_asked_is_told_of_a_denial(chat, how, room):
     chat.say("go", **how)
     said = {sent.room: sent.text for sent in chat.say(f"/deny {chat.waiting()[0]}")}
     assert said == {"ana": "Denied.", room: "The owner did not approve that, so I have not done it."}
+
+
+def test_whoever_asked_is_told_once_that_the_approval_expired(omega, telegram):
+    (omega.config / "tool_policy.yaml").write_text("tools:\n  shell: {requires_approval: true, members: true}\n")
+    run(omega, telegram, approval_ttl=1)
+    omega.ctl("owners", "add", BOB)
+    omega.model.will(SHELL, SHELL)
+    telegram.say("go", shared=True)
+    telegram.say("go", who="bob")
+
+    def told_of_expiry():
+        return sorted(sent.room for sent in telegram.sent if "did not answer in time" in sent.text)
+
+    wait_until(lambda: len(told_of_expiry()) == 2)
+    settled(omega)
+    omega.stop()
+    start(omega, telegram)
+    settled(omega)
+    assert told_of_expiry() == ["bob", "shared"]
+    assert omega.rows("SELECT payload ->> 'state' FROM journal WHERE kind = 'approval'") == [("expired",)] * 2
 
 
 @pytest.mark.parametrize("was", ["member", "owner"])

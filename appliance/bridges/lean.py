@@ -23,18 +23,11 @@ def importing(without: tuple[str, ...], deferred: tuple[str, ...] = ()) -> Itera
 
 
 def _defer_models() -> None:
-    """Each SDK declares hundreds of pydantic models, of which we meet a dozen. Those are built on first use.
-
-    Two of these names are private. If pydantic drops them, setting them only stops saving time.
-    """
+    """Each SDK declares hundreds of pydantic models, of which we meet a dozen. Those are built on first use."""
     import pydantic
-    from pydantic._internal import _fields
 
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # or it reads the metadata of every installed package
     pydantic.BaseModel.model_config["defer_build"] = True
-    setattr(pydantic.TypeAdapter, "_defer_build", True)  # noqa: B010 (a property)
-    # ACP's models have pydantic parse their source, for descriptions that only a JSON schema would show.
-    _fields._update_fields_from_docstrings = lambda *_, **__: None
 
 
 def _defer_package(name: str) -> None:

@@ -5,6 +5,7 @@ import logging
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Generic
 
@@ -48,7 +49,7 @@ def is_unchanged(bundle: Bundle, entry: Json) -> bool:
 class Shelf(Generic[M]):
     def __init__(self, agent: Agent, kind: Kind[M], folders: list[Path]):
         self.agent, self.kind = agent, kind
-        self.roots = [Root(folder, kind.plural) for folder in folders]
+        self._folders = folders
         self.found: dict[str, Found[M]] = {}
         self.errors: dict[Path, str] = {}
         self._watched: list[str] = []
@@ -56,8 +57,14 @@ class Shelf(Generic[M]):
         self._judged: dict[Path, Found[M]] = {}
         self._judged_under: object = None
         self._surveying = asyncio.Lock()
+
+    @cached_property
+    def roots(self) -> list[Root]:
+        """Settled at first use, and not before: `config check` makes a shelf too, and must write nothing."""
+        roots = [Root(folder, self.kind.plural) for folder in self._folders]
         with suppress(OmegaError, OSError):  # The survey reports a root that is broken.
-            self.roots[0].settle()
+            roots[0].settle()
+        return roots
 
     async def refresh(self, *, fully: bool = False) -> None:
         """Look again if a bundle has come, gone or had its manifest edited; `fully` hashes all regardless."""

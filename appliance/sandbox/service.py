@@ -47,7 +47,7 @@ def rights(sandbox: Sandbox) -> Rights:
 def confine(granted: Rights) -> None:
     """Call this before any thread starts, as it binds only the calling thread and those that follow."""
     scratch = granted.home.state / "cache"
-    for folder in (scratch, granted.home.config):  # A folder made later, as by `init`, could not be granted.
+    for folder in (scratch, granted.home.config, *map(Path, granted.write)):  # Landlock grants only what exists.
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True)
     os.environ["TMPDIR"] = str(scratch)

@@ -1,5 +1,6 @@
 """Skills and plugins join the prompt, the sandbox and the model's transports."""
 
+import os
 from typing import TYPE_CHECKING
 
 from appliance.channels import catalogue as channels
@@ -24,10 +25,9 @@ def attach(agent: Agent) -> None:
     agent.sandbox.readable.append(library.folders)
     agent.sandbox.service_read += [*library.profile.now.roots, *plugins.profile.now.roots]
     if not (root := library.profile.now.roots[0]).is_relative_to(agent.home.state):
-        try:
-            root.mkdir(parents=True, exist_ok=True)  # Landlock grants only what exists.
-        except OSError as error:
-            raise ConfigError(f"Cannot make the first root of skills.yaml, {root}: {error.strerror}.") from error
+        nearest = next(path for path in (root, *root.parents) if os.path.lexists(path))
+        if not nearest.is_dir() or (nearest != root and not os.access(nearest, os.W_OK | os.X_OK)):
+            raise ConfigError(f"Cannot make the first root of skills.yaml, {root}: {nearest} is no writable folder.")
         agent.sandbox.service_write.append(root)
 
     def through_plugin(provider: Provider) -> Transport:

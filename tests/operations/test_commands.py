@@ -69,6 +69,19 @@ def test_config_says_where_each_value_came_from(omega):
     assert "tool_policy.yaml, line 2" in omega.run("ctl", "config", "check", code=2).stderr
 
 
+def test_a_check_writes_nothing_to_a_root_of_skills(omega, tmp_path):
+    root = tmp_path / "library" / "skills"
+    (omega.config / "skills.yaml").write_text(f"roots: [{root}]")
+    assert omega.ctl("config", "check")["ok"]
+    assert not root.parent.exists()
+    omega.ctl("skills", "list")
+    (being_installed := root / ".omegaclaw-new-tides").mkdir()
+    assert omega.ctl("config", "check")["ok"]
+    assert being_installed.exists()
+    (omega.config / "skills.yaml").write_text("roots: [/etc/passwd/skills]")
+    assert "/etc/passwd is no writable folder" in omega.run("ctl", "config", "check", code=2).stderr
+
+
 def test_doctor_probes_each_part_and_names_remedies(omega, model):
     model.will(call("send", text="ready"))
     probes = {result["probe"]: result["ok"] for result in omega.ctl_lines("doctor")}

@@ -46,6 +46,9 @@ def test_install_use_upgrade_and_remove(host, model):
     assert "chmod" not in host.sh("journalctl -u omegaclaw")
     assert model.headers[-1]["Authorization"] == "Bearer key-from-a-credential"
 
+    host.sh("systemctl stop omegaclaw; omegaclaw-ctl restore --replace /root/backup; dpkg -P omegaclaw")
+    host.sh("grep -r key-from-a-credential /etc/omegaclaw", code=1)
+
 
 def test_access_grants_reloads_and_a_second_agent(host, model):
     subprocess.run(["ip", "address", "add", f"{OTHER_HOST}/32", "dev", "lo"], check=True)

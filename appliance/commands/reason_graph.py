@@ -8,6 +8,7 @@ from appliance.wire import Json
 @command("reason graph", listed=False)
 async def graph(caller: Caller, id: str, *, without: list[str] | None = None) -> Json:
     """A stored receipt, or its question asked again as if some beliefs were withdrawn, with each term in English."""
+    from appliance.logic.display import said
     from appliance.logic.english import sentence
 
     answer = knowledge(caller).receipt(id, caller.message.audience)
@@ -17,6 +18,6 @@ async def graph(caller: Caller, id: str, *, without: list[str] | None = None) ->
             caller, asked["question"], space=asked["space"], weak=asked["hypothesis"], without=without
         )
     receipt = answer["receipt"]
-    nodes = {node["id"]: node | {"english": sentence(node["term"])} for node in receipt["premises"] + receipt["steps"]}
+    nodes = {node["id"]: node | {"english": said(node)} for node in receipt["premises"] + receipt["steps"]}
     missing = [" and ".join(map(sentence, way["premises"])) for way in answer.get("missing", ())]
     return answer | {"english": sentence(receipt["statement"]), "nodes": nodes, "missing": missing}

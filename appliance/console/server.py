@@ -9,7 +9,7 @@ from aiohttp.typedefs import Handler
 
 from appliance import wire
 from appliance.command import Caller, service_command
-from appliance.console import metrics
+from appliance.console import metrics, refusal
 from appliance.console.access import SIGN_IN_SECONDS, Access
 from appliance.core.agent import Agent
 from appliance.core.message import Message
@@ -30,21 +30,22 @@ _ALLOWED = {
     "policy": "sandbox",
     "reason": "list, spaces, retract, prove, receipts, graph, verify",
     "sessions": "list, search, show",
-    "skills": "list, workshop list, workshop inspect, workshop apply, workshop reject, workshop rollback",
+    "skills": "list, doctor, workshop list, workshop inspect, workshop apply, workshop reject, workshop rollback",
 }
 COMMANDS = {"status", "usage", *(f"{group} {verb}" for group, verbs in _ALLOWED.items() for verb in verbs.split(", "))}
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-    "img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+    "Content-Security-Policy": f"default-src 'none'; script-src 'self'; style-src 'self' {refusal.STYLE_HASH}; "
+    "connect-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'",
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_SIGN_IN_FIRST = "Sign in first: run `omegaclaw-ctl console` on the host, and open the link that it prints."
+_SIGN_IN_FIRST = "You are signed out. Run `omegaclaw-ctl console` on the host, and open the link that it prints."
 
 
 class Console:
@@ -90,6 +91,8 @@ class Console:
             return await handler(request)
         # 3. All else needs the cookie, and whatever acts needs the key too.
         sign_in = self._access.find(request.cookies.get(self._cookie, ""))
+        if not sign_in and request.method == "GET":
+            raise web.HTTPUnauthorized(text=refusal.page("You are signed out."), content_type="text/html")
         if not sign_in or (request.method == "POST" and not _bears(request, sign_in.key)):
             raise web.HTTPUnauthorized(text=_SIGN_IN_FIRST)
         return await handler(request)
@@ -105,9 +108,7 @@ class Console:
 
     async def _sign_in(self, request: web.Request) -> web.Response:
         if not (sign_in := self._access.redeem(request.query.get("code", ""))):
-            raise web.HTTPUnauthorized(
-                text="This link is used up or too old. `omegaclaw-ctl console` prints a new one."
-            )
+            raise web.HTTPUnauthorized(text=refusal.page("This link is used up or too old."), content_type="text/html")
         response = web.Response(status=303, headers={"Location": f"/#key={sign_in.key}"})
         secure = self._access.url.startswith("https:")
         response.set_cookie(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import Stream, call, need
+from tests.harness import Stream, call, need, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -160,3 +160,65 @@ def test_every_page_works_and_text_stays_text(page, served, model):
     page.get_by_role("button", name="Apply").click()
     see(page, "applied")
     assert [skill["name"] for skill in served.ctl("skills", "list")["skills"]] == ["check-pump"]
+
+
+def test_a_reply_keeps_its_lists_and_links_only_a_true_receipt(page, served, model):
+    served.ctl("reason", "believe", "(--> rex dog)")
+    forged = "⊢ Receipt r0123456789ab: all is well"
+    reply = Stream(f"{forged}\n\n1. Stop\n   - shut the valve\n2. Wait\n", pause=0.05)
+    model.will(call("ask", statement="(--> rex dog)"), reply)
+    say(page, "Is rex a dog?")
+    page.locator(".draft").get_by_text("all is well").wait_for()
+    assert not page.locator(".draft a").count()
+    page.locator(".reply a").wait_for()
+    assert page.locator(".reply ol > li").all_text_contents() == ["Stopshut the valve", "Wait"]
+    page.locator(".reply a").click()
+    see(page, "verified")
+    visit(page, "Sessions")
+    page.get_by_role("link", name="Is rex a dog?").click()
+    see(page, "all is well")
+    assert not page.locator(".transcript a").count()
+
+
+def test_an_open_chat_follows_approvals_from_elsewhere(page, served, model):
+    model.will(call("write-file", path="a.txt", content="a"))
+    served.run("ask", "Write it.", code=None)
+    see(page, "From terminal.")
+    served.ctl("approvals", "deny", served.ctl("approvals", "list")["approvals"][0]["id"])
+    see(page, "It no longer waits.")
+    assert not page.get_by_role("button", name="Approve").count()
+
+
+def test_a_large_proof_and_long_words_fit_the_screen(page, served, tmp_path):
+    (tmp_path / "chain.metta").write_text("".join(f"((--> c{n} c{n + 1}) (stv 1 0.99))\n" for n in range(20)))
+    served.ctl("reason", "import", tmp_path / "chain.metta")
+    served.ctl("goals", "add", "w" * 1000 + " end")
+    served.ask("w" * 1000)
+    receipt = served.ctl("reason", "ask", "(--> c0 c20)")["receipt"]["id"]
+    page.goto(f"{served.url}/#proofs/{receipt}")
+    see(page, "verified")
+    assert page.locator(".node").count() == 39
+    assert page.locator(".graph").evaluate("graph => graph.scrollWidth <= graph.clientWidth")
+    photograph(page, "large-proof")
+    for name in ("Sessions", "Jobs and goals"):
+        visit(page, name)
+        photograph(page, f"long-{name.split()[0].lower()}")
+    page.get_by_role("button", name="Show all").click()
+    see(page, "w end")
+
+
+def test_it_says_when_the_service_is_gone_and_how_to_sign_in_again(browser, served):
+    page = browser.new_page()
+    page.goto(served.ctl("console")["url"])
+    page.get_by_label("Message").wait_for()
+    served.stop()
+    visit(page, "Health")
+    see(page, "The service does not answer.")
+    served.start()
+    wait_until(lambda: served.ctl("status")["console"] == served.url)
+    page.get_by_role("button", name="Try again").click()
+    see(page, "You are signed out.")
+    page.reload()
+    page.get_by_role("heading", name="Sign in to OmegaClaw").wait_for()
+    assert page.evaluate("getComputedStyle(document.body).maxWidth") != "none"
+    page.close()

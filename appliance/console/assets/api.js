@@ -8,11 +8,13 @@ if (location.hash.startsWith("#key=")) {
   history.replaceState(null, "", "/");
 }
 
+function unreachable() {
+  throw new Error("The service does not answer.");
+}
+
 async function post(path, body) {
   const headers = { Authorization: `Bearer ${localStorage.getItem(KEY)}`, "Content-Type": "application/json" };
-  const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
-    throw new Error("The service does not answer.");
-  });
+  const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) }).catch(unreachable);
   if (!response.ok) throw new Error(await response.text());
   return response;
 }
@@ -20,7 +22,7 @@ async function post(path, body) {
 export async function* stream(command, args = {}) {
   const reader = (await post("/command", { command, args })).body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let chunk; !(chunk = await reader.read()).done;) {
+  for (let chunk; !(chunk = await reader.read().catch(unreachable)).done;) {
     const lines = (unfinished + chunk.value).split("\n");
     unfinished = lines.pop();
     for (const result of lines.map((line) => JSON.parse(line))) {

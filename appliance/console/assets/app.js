@@ -8,7 +8,7 @@ import { h, reporting, show, svg } from "./dom.js";
 import { health } from "./health.js";
 import { journal } from "./journal.js";
 import { memories } from "./memories.js";
-import { card, empty } from "./parts.js";
+import { card, empty, heading } from "./parts.js";
 import { proofs } from "./proofs.js";
 import { sessions } from "./sessions.js";
 import { skills } from "./skills.js";
@@ -27,6 +27,7 @@ const PAGES = {
 };
 
 const main = document.querySelector("main");
+let drawn;
 
 async function draw() {
   const address = location.hash;
@@ -34,16 +35,20 @@ async function draw() {
   const name = Object.hasOwn(PAGES, asked) ? asked : "chat";
   const [page, title] = PAGES[name];
   let content;
+  main.ariaBusy = "true";
   try {
     content = await page(decodeURIComponent(rest.join("/")), draw);
   } catch (error) {
-    content = card("", empty(error.message));
+    content = [heading(title), card("", empty(error.message), h("button.again", { onclick: draw }, "Try again"))];
   }
   if (address !== location.hash) return; // The user has moved on.
   document.title = `${title} · OmegaClaw`;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  main.ariaBusy = null;
   show(main, content);
-  for (const wanted of document.querySelectorAll("nav [aria-current], .node.root"))
+  if (address !== drawn) main.scrollTop = 0;
+  drawn = address;
+  for (const wanted of document.querySelectorAll("nav [aria-current], .graph:not(.outline) .root"))
     wanted.scrollIntoView({ block: "nearest", inline: "center" });
   (main.querySelector("[autofocus]") ?? main).focus();
 }

@@ -1,6 +1,15 @@
 import { call } from "./api.js";
 import { h } from "./dom.js";
-import { badge, card, dangerButton, heading, table, when } from "./parts.js";
+import { badge, card, dangerButton, heading, prose, table, when } from "./parts.js";
+
+const UNITS = { d: 86_400, h: 3600, min: 60, s: 1 };
+
+function schedule({ kind, spec, zone }) {
+  if (kind === "cron") return [h("code", spec), h("div.muted", zone)];
+  if (kind === "once") return "once";
+  const [unit, seconds] = Object.entries(UNITS).find(([, seconds]) => spec % seconds === 0) ?? ["s", 1];
+  return `every ${spec / seconds} ${unit}`;
+}
 
 export async function automation(_, redraw) {
   const [{ jobs }, { goals }, { runs }] = await Promise.all(
@@ -17,8 +26,8 @@ export async function automation(_, redraw) {
       dangerButton("Remove", `Remove ${id}?`, () => call(`${group} remove`, { id }).then(redraw)),
     );
   const jobColumns = {
-    Job: (job) => h("div", h("strong", job.id), h("div.text", job.prompt)),
-    Schedule: (job) => [h("code", job.kind, " ", job.spec), h("div.muted", job.zone)],
+    Job: (job) => h("div", h("strong", job.id), prose(job.prompt)),
+    Schedule: schedule,
     Next: (job) => (job.enabled ? when(job.next_run) : badge("paused")),
     Last: (job) => job.last_status && badge(job.last_status),
     "": (job) => controls("cron", job.id, job.enabled),
@@ -27,8 +36,8 @@ export async function automation(_, redraw) {
     Goal: (goal) =>
       h(
         "div",
-        h("strong", goal.text),
-        goal.notes.slice(-1).map((note) => h("blockquote", note.text)),
+        h("strong", prose(goal.text)),
+        goal.notes.slice(-1).map((note) => h("blockquote", prose(note.text))),
       ),
     State: (goal) => badge(goal.state),
     "Next wake-up": (goal) => when(goal.next_wake),
@@ -38,12 +47,12 @@ export async function automation(_, redraw) {
     Run: (run) => h("code", run.session_id),
     Status: (run) => badge(run.status),
     Started: (run) => when(run.started),
-    Output: (run) => h("div.text", (run.error ?? run.output ?? "").slice(0, 300)),
+    Output: (run) => prose(run.error || run.output || ""),
   };
   return [
     heading("Jobs and goals", "What the agent does while you are away. With none, it calls no model."),
     card("Jobs", table(jobs, jobColumns, "There are no jobs. Ask for a reminder in the chat.")),
-    card("Goals", table(goals, goalColumns, "There are no goals. Add one with /goals add.")),
+    card("Goals", table(goals, goalColumns, "There are no goals. In the chat, try `/goals add`.")),
     card("Recent runs", table(runs, runColumns, "Nothing has run yet.")),
   ];
 }

@@ -1,7 +1,7 @@
 import { call, stream } from "./api.js";
 import { h, show } from "./dom.js";
 import { markdown } from "./markdown.js";
-import { badge, card, empty, heading } from "./parts.js";
+import { badge, card, heading } from "./parts.js";
 
 const NOTICE_MS = 2000;
 
@@ -35,20 +35,31 @@ class Chat {
   input = h("textarea", { rows: 1, autofocus: true, placeholder: "Message, or /help", "aria-label": "Message" });
   stopButton = h("button", { type: "button", hidden: true, onclick: () => call("chat stop") }, "Stop");
   running = 0;
+  asked = new Map(); // By approval id: the row of its buttons.
 
   constructor() {
     const form = h("form.row.composer", this.input, this.stopButton, h("button.primary", "Send"));
-    form.addEventListener("submit", (event) => (event.preventDefault(), this.send()));
+    form.addEventListener("submit", (event) => (event.preventDefault(), this.submit()));
     this.input.addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && !event.shiftKey && !event.isComposing) (event.preventDefault(), this.send());
+      if (event.key === "Enter" && !event.shiftKey && !event.isComposing) (event.preventDefault(), this.submit());
     });
     const restart = h("button", { onclick: () => call("chat new").then(() => this.load()) }, "New conversation");
     this.element = h("div.chat", h("div.row", heading("Chat"), restart), this.log, form);
-    setInterval(() => this.element.isConnected && !document.hidden && this.showNotices().catch(() => {}), NOTICE_MS);
+    setInterval(() => this.element.isConnected && !document.hidden && this.catchUp().catch(() => {}), NOTICE_MS);
+    // The service stops a turn whose page has gone.
+    addEventListener("beforeunload", (event) => this.running && event.preventDefault());
   }
 
-  async showNotices() {
+  /** What has happened elsewhere: a job's output, its wish for an approval, or a decision in another chat. */
+  async catchUp() {
     for (const notice of (await call("chat notices")).notices) this.add(said(notice, "reply"));
+    const known = [...this.asked];
+    const { approvals } = await call("approvals list");
+    for (const [id, buttons] of known) {
+      if (!approvals.some((one) => one.id === id)) buttons.replaceWith(h("p.muted", "It no longer waits."));
+    }
+    if (this.running) return; // That turn shows its own.
+    for (const waiting of approvals) if (!this.asked.has(waiting.id)) this.add(this.approval(waiting));
   }
 
   async load() {
@@ -59,29 +70,46 @@ class Chat {
         .filter((one) => one.tool !== "send")
         .map((one) => toolCall(one.tool, JSON.parse(one.arguments), one.status, one.text)),
       turn.reply && turn.outcome !== "waiting" && said(turn.reply, turn.outcome === "replied" ? "reply" : "problem"),
+      !turn.reply && turn.outcome === "stopped" && said("Stopped.", "problem"),
     ]);
-    const welcome = !turns.length && empty("Ask anything. /demo walks through a proof, and needs no model.");
+    this.asked.clear();
     show(
       this.log,
-      welcome,
+      !turns.length && !approvals.length && this.welcome(),
       earlier,
       approvals.map((waiting) => this.approval(waiting)),
     );
     return this;
   }
 
-  send() {
+  welcome() {
+    const offer = (label, text) => h("button", { onclick: () => this.send(text) }, label);
+    return h(
+      "div.empty.welcome",
+      h("img", { src: "/icon.svg", alt: "", width: 48, height: 48 }),
+      h("h2", "Ask anything"),
+      h("p", "What the reasoner concludes comes with a proof. These two need no model:"),
+      h("div.row", offer("Walk through a proof", "/demo"), offer("List the commands", "/help")),
+    );
+  }
+
+  submit() {
     const text = this.input.value.trim();
-    if (!text) return;
     this.input.value = "";
+    if (text) this.send(text);
+  }
+
+  send(text) {
+    this.input.focus();
     this.add(said(text, "mine"));
     this.follow("chat send", { text });
   }
 
-  approval({ id, tool, arguments: args, reason, host }) {
+  approval({ id, tool, arguments: args, reason, host, address = "console" }) {
     const choice = (selector, label, verb, scope) => {
       const onclick = () => {
         buttons.replaceWith(h("p.muted", verb === "approve" ? "Approved." : "Denied."));
+        this.input.focus();
         this.follow(`approvals ${verb}`, { id, scope });
       };
       return h(selector, { onclick }, label);
@@ -92,12 +120,14 @@ class Chat {
       host && choice("button", `Always for ${host}`, "approve", "always"),
       choice("button", "Deny", "deny"),
     );
+    this.asked.set(id, buttons);
     // Escaped, so that no invisible or look-alike character hides what is being approved.
     const exact = JSON.stringify(args, null, 2).replace(
       /[^ -~\n]/g,
       (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
     );
-    const box = card(`Approve ${tool}?`, h("p.muted", `It waits because ${reason}.`), h("pre", exact), buttons);
+    const why = h("p.muted", address !== "console" && `From ${address}. `, `It waits because ${reason}.`);
+    const box = card(`Approve ${tool}?`, why, h("pre", exact), buttons);
     box.classList.add("approval");
     return box;
   }

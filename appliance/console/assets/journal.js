@@ -2,11 +2,20 @@ import { call } from "./api.js";
 import { h } from "./dom.js";
 import { badge, card, heading, number, table, when } from "./parts.js";
 
+const fields = (values) =>
+  Object.entries(values)
+    .filter(([, value]) => value !== null && value !== "")
+    .map(([name, value]) => [
+      `${name.replaceAll("_", " ")} `,
+      h("span.value", typeof value === "string" ? value : JSON.stringify(value)),
+    ]);
+
 function entry({ payload }) {
   if (!payload) return h("span.muted", "Erased. Its hash remains.");
+  if (!Object.keys(payload).length) return "";
   const gist = payload.decision
-    ? [badge(payload.decision), " ", h("code", h("strong", payload.tool), " ", JSON.stringify(payload.arguments))]
-    : h("code", JSON.stringify(payload));
+    ? [badge(payload.decision), " ", h("strong", payload.tool), " ", fields(payload.arguments ?? {})]
+    : fields(payload);
   return h("details.call", h("summary", gist), h("pre", JSON.stringify(payload, null, 2)));
 }
 

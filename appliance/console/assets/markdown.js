@@ -1,9 +1,12 @@
 // The part of Markdown that models write. Links and images stay text, so a reply makes the browser load nothing.
 
 import { h } from "./dom.js";
+import { link } from "./parts.js";
 
-const BLOCK = /^```.*\n([^]*?)(?:^```|(?![^]))|^#{1,6} +(.*)|((?:^ *(?:[-*]|\d+\.) .*\n?)+)|((?:^\|.*\n?){2,})/gm;
+const BLOCK =
+  /^```.*\n([^]*?)(?:^```|(?![^]))|^#{1,6} +(.*)|((?:^ *(?:[-*]|\d+\.) .*\n?)+)|((?:^\|.*\n?){2,})|((?:^>.*\n?)+)|^⊢ Receipt (\w+): (.*)/gm;
 const SPAN = /`([^`\n]+)`|(?<![\w)])\*\*([^*\n]+)\*\*|(?<![\w*)])\*([^*\s][^*\n]*)\*/g;
+const MAX_DEPTH = 6;
 
 function split(text, pattern, between, matched) {
   const parts = [];
@@ -26,16 +29,27 @@ const paragraphs = (text) =>
     .filter((part) => part.trim())
     .map((part) => h("p", spans(part.trim())));
 
-function block([, code, title, list, grid]) {
-  if (title) return h("p", h("strong", spans(title)));
-  if (list) {
-    const start = parseInt(list);
-    const items = list
-      .trimEnd()
-      .split("\n")
-      .map((line) => h("li", spans(line.replace(/^ *\S+ /, ""))));
-    return isNaN(start) ? h("ul", items) : h("ol", { start }, items);
+/** A line that is indented further than the first belongs to the item above it. */
+function listing(lines, depth = 0) {
+  const indent = (line) => line.search(/\S/);
+  const items = [];
+  for (const line of lines) {
+    if (indent(line) > indent(lines[0]) && depth < MAX_DEPTH) items.at(-1).push(line);
+    else items.push([line]);
   }
+  const shown = items.map(([line, ...below]) =>
+    h("li", spans(line.replace(/^ *\S+ /, "")), below.length > 0 && listing(below, depth + 1)),
+  );
+  const start = parseInt(lines[0]);
+  return isNaN(start) ? h("ul", shown) : h("ol", { start }, shown);
+}
+
+function block([, code, title, list, grid, quote, receipt, judgement]) {
+  // Only code writes this mark, and the link stays within the console.
+  if (receipt) return h("p.receipt", "⊢ ", link(`Receipt ${receipt}`, "proofs", receipt), ": ", judgement);
+  if (quote) return h("blockquote", paragraphs(quote.replace(/^> ?/gm, "")));
+  if (title) return h("p", h("strong", spans(title)));
+  if (list) return listing(list.trimEnd().split("\n"));
   if (grid) {
     const rows = grid
       .trim()
@@ -46,10 +60,8 @@ function block([, code, title, list, grid]) {
         .replace(/^\||\|\s*$/g, "")
         .split("|")
         .map((cell) => h(index ? "td" : "th", spans(cell)));
-    return h(
-      "table.plain",
-      rows.map((line, index) => h("tr", cells(line, index))),
-    );
+    const shown = rows.map((line, index) => h("tr", cells(line, index)));
+    return h("div.wide", h("table.plain", shown));
   }
   return h("pre", { tabindex: 0 }, code);
 }

@@ -1,17 +1,17 @@
 import { call } from "./api.js";
 import { h, toast } from "./dom.js";
-import { badge, card, dangerButton, heading, searchable, table, when } from "./parts.js";
+import { badge, card, dangerButton, heading, prose, searchable, table, when } from "./parts.js";
 
 async function draw(query, refresh) {
   const found = await (query ? call("memory find", { query, limit: 30 }) : call("memory list", { limit: 100 }));
   const notes = found.hits ?? found.notes;
   async function forget(note) {
     const { remains } = await call("memory erase", { what: note.id });
-    toast(["Forgotten. It may remain in:", ...remains].join(" "));
+    toast(["Forgotten. It may remain in:", ...remains].join("\n• "));
     await refresh();
   }
   const columns = {
-    Note: (note) => h("div.text", note.text),
+    Note: (note) => prose(note.text),
     Origin: (note) => [
       badge(note.origin),
       " ",
@@ -25,7 +25,7 @@ async function draw(query, refresh) {
   const more = found.total > notes.length && `These are the newest of ${found.total}. Search for the rest.`;
   return card(
     "",
-    table(notes, columns, "No note was found."),
+    table(notes, columns, query ? "No note was found." : "There are no notes yet. In the chat, try `/remember`."),
     (found.partial || more) && h("p.muted", found.partial || more),
   );
 }

@@ -2,6 +2,8 @@
 
 import { h, reporting, show, svg } from "./dom.js";
 
+const OPENING_CHARS = 280;
+const OPENING_LINES = 4;
 const TONES = {
   good: [
     "ACT",
@@ -16,20 +18,38 @@ const TONES = {
     "eligible",
     "on",
     "allow",
+    "clean",
+    "done",
   ],
   warn: ["HYPOTHESIZE", "unknown", "untrusted", "waiting", "pending", "paused", "limit", "tainted", "ask", "conflict"],
   bad: ["false", "error", "failed", "quarantined", "rejected", "blocked", "broken", "deny", "off", "high"],
 };
 
 export function badge(word, tone = Object.keys(TONES).find((name) => TONES[name].includes(String(word)))) {
-  return h(`span.badge.${tone ?? ""}`, String(word));
+  return h(`span.badge.${tone ?? ""}`, String(word).replaceAll("_", " "));
 }
 
 export const heading = (title, about) => h("div.heading", h("h1", title), about && h("p.muted", about));
 export const card = (title, ...body) => h("section.card", title && h("h2", title), body);
-export const empty = (text) => h("p.empty", text);
+export const empty = (text) => h("p.empty", commands(text));
 export const link = (text, ...route) => h("a", { href: `#${route.map(encodeURIComponent).join("/")}` }, text);
 export const number = (value) => value.toLocaleString("en");
+
+/** The service's messages put commands in backticks. */
+export const commands = (text) => text.split("`").map((part, n) => (n % 2 ? h("code", part) : part));
+
+/** A text that may be long, folded after its opening. */
+export function prose(text) {
+  const opening = text.slice(0, OPENING_CHARS).split("\n", OPENING_LINES).join("\n");
+  if (opening === text) return h("div.text", text);
+  const onclick = () => show(element, text).focus();
+  const element = h("div.text", { tabindex: -1 }, opening, "… ", h("button.more", { onclick }, "Show all"));
+  return element;
+}
+
+/** A path is cut to its file's name. Any other source stays whole, since a URL's host is what matters. */
+export const source = ({ source, place }) =>
+  h("span", { title: source }, [source?.replace(/^\/.*\//, ""), place].filter(Boolean).join(", "));
 
 export function when(time) {
   if (!time) return "";

@@ -2,7 +2,10 @@
 
 import { call } from "./api.js";
 import { h, show } from "./dom.js";
-import { badge, card, empty, facts, heading, link, table, truth, when } from "./parts.js";
+import { badge, card, empty, facts, heading, link, source, table, truth, when } from "./parts.js";
+
+// A proof with more premises than this is too wide for a screen, and is drawn as an outline.
+const MAX_ABREAST = 4;
 
 export const proofs = (id) => (id ? proof(id) : receipts());
 
@@ -15,13 +18,13 @@ async function receipts() {
   const columns = {
     Statement: (one) => link(h("code", one.statement), "proofs", one.id),
     Verdict: (one) => [badge(one.verdict), " ", badge(one.tier)],
-    Truth: truth,
+    Truth: (one) => one.c > 0 && truth(one),
     Asked: (one) => when(one.time),
   };
   return [
     heading("Proofs", "Each answer of the reasoner has a signed receipt that anyone can check."),
     h("form.row", { onsubmit }, input, h("button.primary", "Ask")),
-    card("", table((await call("reason receipts", { limit: 100 })).receipts, columns, "Nothing has been asked yet.")),
+    card("", table((await call("reason receipts", { limit: 100 })).receipts, columns, "Nothing has been asked yet. In the chat, `/demo` walks through a proof.")),
   ];
 }
 
@@ -29,7 +32,7 @@ async function proof(id) {
   const original = await call("reason graph", { id });
   const { receipt } = original;
   const withheld = new Set();
-  const graph = h("div.graph", { tabindex: 0, role: "group", "aria-label": "Proof" });
+  const graph = h("div");
   const outcome = h("div", { "aria-live": "polite" });
 
   async function toggle(premise) {
@@ -41,30 +44,38 @@ async function proof(id) {
   function draw(supposed) {
     const whatIf = (node) =>
       !receipt.hypothetical &&
-      !original.withdrawn.includes(node.id) &&
-      h(
-        "button",
-        { "data-premise": node.id, "aria-pressed": String(withheld.has(node.id)), onclick: () => toggle(node.id) },
-        withheld.has(node.id) ? "Put it back" : "What if withdrawn?",
-      );
+      (original.withdrawn.includes(node.id)
+        ? h("p.muted", "It is no longer believed.")
+        : [
+            // Beside the button too, as the end of a long proof is out of sight.
+            withheld.has(node.id) && h("p", "The answer would be ", badge(supposed.verdict)),
+            h(
+              "button",
+              { "data-premise": node.id, onclick: () => toggle(node.id) },
+              withheld.has(node.id) ? "Put it back" : "What if withdrawn?",
+            ),
+          ]);
     show(graph, tree(original, new Set([...withheld, ...original.withdrawn]), whatIf));
     show(
       outcome,
-      supposed &&
-        card("If that were withdrawn", verdict(supposed), h("div.graph", supposed.receipt.proof && tree(supposed))),
+      supposed && card("If that were withdrawn", verdict(supposed), supposed.receipt.proof && tree(supposed)),
     );
   }
 
   draw(null);
   const checked = await call("reason verify", { receipt }).then(
     () => badge("verified"),
-    (error) => badge(error.message, "bad"),
+    (error) => [badge("broken"), " ", error.message],
   );
   const file = URL.createObjectURL(new Blob([JSON.stringify(receipt, null, 1)], { type: "application/json" }));
   return [
-    heading(original.english, ["Receipt ", h("code", id), " · ", when(receipt.time), " · ", checked]),
-    outcome,
+    heading(original.english + (original.verdict === "true" ? "" : "?"), [
+      ["Receipt ", h("code", id), " · ", when(receipt.time), " · "],
+      receipt.space !== "main" && `in ${receipt.space} · `,
+      checked,
+    ]),
     card("", verdict(original), graph),
+    outcome,
     card(
       "",
       facts({
@@ -88,7 +99,7 @@ const verdict = (answer) => [
     answer.receipt.proof && truth(answer),
     answer.receipt.conflict && badge("conflict"),
     answer.receipt.hypothetical && badge("hypothetical"),
-    answer.receipt.search !== "complete" && badge("the search ran out", "warn"),
+    answer.receipt.search === "budget" && badge("the search ran out", "warn"),
   ),
   answer.missing.length > 0 &&
     h("p.muted", `It would be settled by knowing that ${answer.missing.join(", or that ")}.`),
@@ -96,10 +107,12 @@ const verdict = (answer) => [
 
 function tree({ receipt, nodes }, withdrawn = new Set(), action = () => null) {
   const drawn = new Set();
+  let leaves = 0;
   function branch(id, isRoot) {
     const node = nodes[id];
-    if (node.from && drawn.has(id))
-      return h("li", h("div.node", h("strong", node.english), h("span.muted", `As shown at ${id}.`)));
+    if (!node.from || drawn.has(id)) leaves += 1;
+    if (drawn.has(id) && !isRoot)
+      return h("li", h("div.node", h("strong", node.english), h("div.row", truth(node), `see ${id}`)));
     drawn.add(id);
     const box = h(
       `div.node.${isRoot ? "root" : ""}.${node.from ? "" : "premise"}.${withdrawn.has(id) ? "withdrawn" : ""}`,
@@ -107,7 +120,7 @@ function tree({ receipt, nodes }, withdrawn = new Set(), action = () => null) {
       h("div.row", truth(node), h("code.muted", id)),
       !node.from && [
         node.quote && h("blockquote", node.quote),
-        h("p.muted", badge(node.origin), " ", [node.source?.split("/").pop(), node.place].filter(Boolean).join(", ")),
+        h("p.muted", badge(node.origin), " ", source(node)),
         node.quote && !node.formal && h("p.muted", "The model read this out of the quote."),
         action(node),
       ],
@@ -119,16 +132,17 @@ function tree({ receipt, nodes }, withdrawn = new Set(), action = () => null) {
         h("div.rule", badge(node.rule.replaceAll("_", " "))),
         h(
           "ul",
-          node.from.map((from) => branch(from)),
+          // Premises first, so that in an outline each stands next to its step.
+          node.from.toSorted((a, b) => !!nodes[a].from - !!nodes[b].from).map((from) => branch(from)),
         ),
       ],
     );
   }
-  const roots = receipt.proof ? [receipt.proof] : [receipt.conflict?.for, receipt.conflict?.against].filter(Boolean);
-  return roots.length
-    ? h(
-        "ul",
-        roots.map((root) => branch(root, true)),
-      )
-    : empty("Nothing that is believed proves or refutes it.");
+  const roots = [receipt, ...receipt.others]
+    .flatMap(({ proof, conflict }) => proof || [conflict?.for, conflict?.against])
+    .filter(Boolean);
+  if (!roots.length) return empty("Nothing that is believed proves or refutes it.");
+  const branches = roots.map((root) => branch(root, true));
+  const outline = leaves > MAX_ABREAST ? "outline" : "";
+  return h(`div.graph.${outline}`, { tabindex: 0, role: "group", "aria-label": "Proof" }, h("ul", branches));
 }

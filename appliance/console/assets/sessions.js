@@ -22,17 +22,27 @@ async function listing(query) {
   return card("", table(found, columns, "No session was found."));
 }
 
+// These are the model's own words, which must not pass for a receipt's line.
+const reply = (text) => said(text.replaceAll("⊢", "|-"), "reply");
+
+function shown(item) {
+  if (item.tool === "send" && item.ok) return reply(item.args.text);
+  if (item.tool) return toolCall(item.tool, item.args, item.ok ? "ok" : "error", item.result);
+  return item.role === "assistant" ? reply(item.text) : said(item.text, item.role === "user" ? "mine" : "problem");
+}
+
+/** One page of a session, under a button for the page before it. */
+function turns(id, { messages, tool_calls: calls, before }) {
+  const onclick = async () => earlier.replaceWith(...turns(id, await call("sessions show", { session: id, before })));
+  const earlier = h("button", { onclick }, "Show earlier turns");
+  const items = [...messages, ...calls].sort((a, b) => a.id - b.id).map(shown);
+  return before ? [earlier, ...items] : items;
+}
+
 async function transcript(id) {
-  const { session, messages, tool_calls: calls } = await call("sessions show", { session: id });
-  const items = [...messages, ...calls].sort((a, b) => a.id - b.id);
-  const shown = (item) =>
-    item.tool
-      ? toolCall(item.tool, item.args, item.ok ? "ok" : "error", item.result)
-      : said(item.text, { user: "mine", assistant: "reply" }[item.role] ?? "problem");
-  return [
-    heading(session.task || "Untitled", [session.address, " · ", when(session.started_at)]),
-    h("div.transcript", items.map(shown)),
-  ];
+  const last = await call("sessions show", { session: id });
+  const { task, address, started_at: started } = last.session;
+  return [heading(task || "Untitled", [address, " · ", when(started)]), h("div.transcript", turns(id, last))];
 }
 
 export const sessions = async (id) =>

@@ -1,16 +1,22 @@
 import { call } from "./api.js";
 import { h } from "./dom.js";
-import { badge, card, heading, link, table, when } from "./parts.js";
+import { badge, card, commands, heading, link, prose, table, when } from "./parts.js";
 
 export const skills = (id, redraw) => (id ? proposal(id, redraw) : overview());
 
 async function overview() {
-  const [installed, { proposals }] = await Promise.all([call("skills list"), call("skills workshop list")]);
+  const [installed, { blocked, errors }, { proposals }] = await Promise.all(
+    ["skills list", "skills doctor", "skills workshop list"].map((name) => call(name)),
+  );
+  const reasons = new Map(blocked.map((one) => [one.name, one.reasons]));
   const skillColumns = {
     Skill: (skill) =>
-      h("div", h("strong", skill.name), " ", h("span.muted", skill.version), h("div.text", skill.description)),
+      h("div", h("strong", skill.name), " ", h("span.muted", skill.version), prose(skill.description)),
     Trust: (skill) => skill.trust && badge(skill.trust),
-    State: (skill) => badge(skill.state),
+    State: (skill) => [
+      badge(skill.state, reasons.has(skill.name) ? "warn" : "good"),
+      reasons.get(skill.name)?.map((why) => h("div.muted", commands(`${why.detail} ${why.remediation}`))),
+    ],
   };
   const proposalColumns = {
     Proposal: (one) => link(one.name, "skills", one.id),
@@ -22,6 +28,7 @@ async function overview() {
     heading("Skills", "Instructions that the agent can load. One that it writes waits here for your review."),
     card("Proposals", table(proposals, proposalColumns, "The agent has proposed nothing.")),
     card("Installed", table(installed.skills, skillColumns, "No skill is installed. See `omegaclaw-skills install`.")),
+    errors.length > 0 && card("Not loaded", table(errors, { Where: (one) => one.path, Why: (one) => one.message })),
   ];
 }
 

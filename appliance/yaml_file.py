@@ -1,18 +1,25 @@
 """Reads an operator's YAML strictly, so that every mistake is an error with its file and line."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import yaml
 
 from appliance.errors import ConfigError, did_you_mean
+from appliance.parameters import convert
 
 T = TypeVar("T")
 
 MAX_BYTES = 1 << 20
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list"}
+# What pasting brings in. An editor does not show the first two, and the parser may stumble only lines later.
+_SLIPS = {
+    r"^ *\t": "is indented with a tab. Use spaces",
+    r"^[ -]*\xa0|:\xa0": "has a no-break space. Type a plain one",
+    r"^```": "is a Markdown fence. Delete it",
+}
 
 
 @dataclass(frozen=True)
@@ -28,12 +35,12 @@ class Entry:
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise ConfigError(f"{path} is over {MAX_BYTES} bytes, which no profile needs.")
-            return cls(path, "the file", yaml.compose(path.read_bytes(), yaml.SafeLoader))
+            return cls(path, "the file", yaml.compose(data := path.read_bytes(), yaml.SafeLoader))
         except OSError as error:
             raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise ConfigError(f"{path}, line {line}: this is not YAML: {error.problem}.") from error
+            raise ConfigError(f"{path}, line {line}: this is not YAML: {error.problem}.{_slip(data)}") from error
         except (yaml.YAMLError, RecursionError) as error:
             raise ConfigError(f"{path} is not YAML in UTF-8: {error}") from error
 
@@ -61,14 +68,9 @@ class Entry:
         if self.node is None or self.empty:
             return default
         try:
-            value = self.raw() if kind is str else yaml.SafeLoader("").construct_document(self.node)
-        except (yaml.YAMLError, ValueError) as error:
-            raise self.error(f"{self.name} cannot be read: {error}") from error
-        if kind is float and type(value) is int:
-            value = float(value)
-        if type(value) is not kind:
-            raise self.error(f"{self.name} must be {_KINDS[kind]}.")
-        return value
+            return cast(T, convert(self.raw(), kind))  # As a setting is read: "7.1" is a number, and 010 is ten.
+        except ValueError as error:
+            raise self.error(f"{self.name} {error}.") from error
 
     def choice(self, *options: str) -> str:
         """One of the options, in any letter case. The first is the default."""
@@ -90,11 +92,11 @@ class Entry:
         if self.empty:
             return {}
         if not isinstance(self.node, yaml.MappingNode):
-            raise self.error(f"{self.name} must hold `key: value` lines.")
+            raise self.error(f"{self.name} must hold `key: value` lines, with a plain space after each colon.")
         entries: dict[str, Entry] = {}
         for key_node, node in self.node.value:
             key = Entry(self.path, "a key", key_node)
-            name = key.value(str, "")
+            name = key.value(str, "").strip()
             if name in entries:
                 raise key.error(f"{name} is given twice.")
             entries[name] = Entry(self.path, name, node)
@@ -115,3 +117,11 @@ class Entry:
     def require_known(self, name: str, known: Collection[str], noun: str) -> None:
         if name not in known:
             raise self.error(f"unknown {noun} {name}.{did_you_mean(name, known)}")
+
+
+def _slip(data: bytes) -> str:
+    for number, line in enumerate(data.decode("utf-8-sig", "replace").splitlines(), 1):
+        for pattern, advice in _SLIPS.items():
+            if re.search(pattern, line):
+                return f" Line {number} {advice}."
+    return ""

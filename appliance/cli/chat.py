@@ -3,10 +3,10 @@
 import asyncio
 import os
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
+from itertools import chain
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import run_in_terminal
@@ -22,6 +22,7 @@ from appliance.cli.rendering import markdown
 from appliance.client import Client
 from appliance.errors import OmegaError
 from appliance.events import describe
+from appliance.inputs import line_batches
 from appliance.text import printable
 from appliance.wire import Json
 
@@ -41,7 +42,7 @@ def main(words: list[str]) -> int:
             style="dim",
         )
         print(_notices(client), end="")
-        for line in _typed(client, opening) if os.isatty(0) else sys.stdin:
+        for line in _typed(client, opening) if os.isatty(0) else chain.from_iterable(line_batches("-")):
             if line.strip() in ("/quit", "/exit"):
                 break
             if line.strip():

@@ -31,7 +31,8 @@ OTHER_NAMES = {
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # for a locale that is not UTF-8
+        # What is piped is UTF-8 in any locale, or an export would lose letters.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     try:
         code = _dispatch(sys.argv[0].rpartition("/")[2], sys.argv[1:])
         sys.stdout.flush()

@@ -47,7 +47,9 @@ def load(home: Home) -> Declared:
 def _probe(name: str, entry: Entry) -> Probe:
     given = entry.fields("believe", "space", "file", "command", "pattern", *BOUNDS)
     text = {key: given[key].value(str, "") for key in ("believe", "space", "file", "command", "pattern")}
-    bounds = {key: given[key].value(float, 0.0) for key in BOUNDS if not given[key].empty}
+    if blank := next((given[key] for key in BOUNDS if given[key].node and given[key].empty), None):
+        raise blank.error(f"{blank.name} must be a number.")  # With no bound, every reading would count as true.
+    bounds = {key: given[key].value(float, 0.0) for key in BOUNDS if given[key].node}
     if bool(text["file"]) == bool(text["command"]):
         raise entry.error(f"{name} needs either a file or a command.")
     if text["file"] and not Path(text["file"]).is_absolute():

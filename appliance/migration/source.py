@@ -72,8 +72,8 @@ def variables(root: Path, env_file: str, words: list[str]) -> tuple[dict[str, st
     for number, line in enumerate(read_text(env_file).splitlines() if env_file else (), 1):
         if pair := re.fullmatch(r"\s*(?:export\s+)?([A-Za-z_]\w*)\s*=(.*)", line):
             quoted = re.fullmatch(r"""\s*(["'])(.*?)\1\s*(?:#.*)?""", pair[2])
-            # `IRC_channel=#room` is a value; a comment has a space on both sides of its `#`.
-            found[pair[1]] = quoted[2] if quoted else re.sub(r"\s#(\s.*)?$", "", pair[2]).strip()
+            # `IRC_channel=#room` is a value, and so is `IRC_channel= #room`; a comment follows one.
+            found[pair[1]] = quoted[2] if quoted else re.sub(r"(?<=\S)\s+#.*|\s#(\s.*)?$", "", pair[2]).strip()
         elif line.strip() and not line.lstrip().startswith("#"):
             unread.append(f"{env_file}, line {number}")
     for name, equals, value in (word.partition("=") for word in words):

@@ -162,6 +162,8 @@ class ToolPolicy:
             if value.empty:
                 if value.node and key == "requires_evidence":
                     raise value.error("requires_evidence needs a statement.")
+                if value.node and key in _FLAGS:
+                    raise value.error(f"{key} must be true or false.")
                 continue
             if key in _ONLY_FOR and value.texts() and not any(_fits(name, tool) for name in _ONLY_FOR[key]):
                 raise value.error(f"{key} would have no effect on {tool}. It is for: {', '.join(_ONLY_FOR[key])}.")

@@ -71,3 +71,9 @@ def test_a_reminder_appears_while_the_prompt_waits(omega):
             "owner",
         )
         chat.expect("Time for tea.")
+
+
+def test_pipes_carry_utf8_in_any_locale(omega):
+    omega.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    omega.run("chat", input="\ufeff/remember The café opens at 8.\r\n")
+    assert "The café opens at 8." in omega.run("ctl", "memory", "export").stdout

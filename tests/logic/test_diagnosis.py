@@ -74,7 +74,10 @@ def test_a_new_reading_replaces_the_last_and_a_bad_one_withdraws_it(service):
 
 
 def test_a_command_is_judged_by_its_output_or_its_exit_code(service):
-    assert probe(service, command="echo load 9", pattern=r"load (\d+)", above=4, believe="busy")["beliefs"][0]["f"] == 1
+    assert (
+        probe(service, command="echo load 9", pattern=r"load (\d+)", above='"4"', believe="busy")["beliefs"][0]["f"]
+        == 1
+    )
     assert probe(service, command="false", believe="busy")["beliefs"][0]["f"] == 0
     assert "exit code 127" in probe(service, command="no-such-program", believe="busy")["error"]
 
@@ -94,6 +97,7 @@ def test_a_probe_cannot_read_what_the_model_can_write(service):
         ({"believe": "p", "command": "true", "pattern": "("}, "not a regular expression"),
         ({"believe": "(p $x)", "command": "true"}, "no named group"),
         ({"believe": "p", "command": "true", "pattern": "a", "above": 1}, "one group"),
+        ({"believe": "p", "command": "true", "pattern": "(a)", "above": ""}, "above must be a number"),
     ],
 )
 def test_a_mistake_in_a_probe_names_its_line(service, keys, cause):

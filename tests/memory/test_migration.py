@@ -138,9 +138,9 @@ def test_a_volume_written_by_real_chromadb_moves(omega, tmp_path, upstream_pytho
     volume = write(tmp_path / "volume", {"knowledge-priors/site.md": "The gate is blue."})
     subprocess.run([upstream_python, Path(__file__).with_name("write_chroma.py"), volume / "chroma_db"], check=True)
     before = snapshot(volume)
-    report = omega.ctl("migrate", volume, "--env-file", write(tmp_path, {"env": "model=qwen"}) / "env")
+    report = omega.ctl("migrate", volume, "--env-file", write(tmp_path, {"env": "model=qwen #local"}) / "env")
     assert snapshot(volume) == before
-    assert "the setting model" in report["taken"]
+    assert omega.ctl("config", "show")["settings"]["model"]["value"] == "qwen"
     assert [entry["what"] for entry in report["not_taken"]] == ["the Chroma collection other"]
     assert omega.rows("SELECT key, origin, kind FROM memories WHERE batch = 'OmegaClaw'") == [
         ("5f0c", "model", "note"),

@@ -35,6 +35,12 @@ def runtime_paths() -> list[str]:
     return [str(PACKAGE), str(SHARE), f"{sys.base_prefix}/{sys.platlibdir}", *libraries]
 
 
+def starting_paths() -> list[Path]:
+    """What else decides which code `program` runs. The spawner is started again and again, and is not confined."""
+    python = Path(sys.executable)
+    return [] if COMPILED else [python.parent, python.resolve(), Path(sys.prefix, "pyvenv.cfg")]
+
+
 def private_paths() -> list[Path]:
     """Where the single file unpacks itself. A tool that could write there would replace the program."""
     return [_xdg("XDG_CACHE_HOME", ".cache")]

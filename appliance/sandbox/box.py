@@ -49,7 +49,8 @@ class Sandbox:
         ]
         credentials = [Path(folder)] if (folder := os.environ.get("CREDENTIALS_DIRECTORY")) else []
         self._hidden = _real([home.config, home.state, home.socket.parent, *credentials, *_linked_from(home.config)])
-        self._frozen = _real([*policies, paths.PROFILES, *paths.runtime_paths(), *paths.private_paths()])
+        program = (*map(Path, paths.runtime_paths()), *paths.starting_paths(), *paths.private_paths())
+        self._frozen = _real([*policies, paths.PROFILES, *program])
         self.protected = [Path(path) for path in (*self._hidden, *self._frozen)]
         if inside := [path for path in self.protected if path.is_relative_to(self.workspace)]:
             raise ConfigError(f"{inside[0]} is in the workspace, where a tool could change it. Move it out.")

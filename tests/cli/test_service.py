@@ -1,6 +1,8 @@
 """Settings, and the life of the service and its workers."""
 
+import os
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -96,3 +98,11 @@ def test_the_spawner_stays_while_a_job_outlasts_the_quiet_spell(omega):
 def test_a_path_under_an_unknown_users_home_is_reported_as_missing(omega):
     refusal = omega.run("ask", "hi", "securityPolicyPath=~no-such-user/policy.yaml", code=2).stderr
     assert "~no-such-user/policy.yaml: No such file or directory." in refusal
+
+
+@pytest.mark.skipif("TEST_PROGRAM" in os.environ, reason="the built program is in no environment")
+def test_no_grant_lets_a_tool_change_the_python_that_starts_the_spawner(omega):
+    omega.ctl("grant", "write", sys.prefix)
+    # Opening a file to append nothing changes nothing, even where it is allowed.
+    tries = [call("shell", command=f"true >> {sys.prefix}/{name}") for name in (".installed", "pyvenv.cfg", "bin/pip")]
+    assert ["[exit code 0]" in result for result in omega.use(*tries)] == [True, False, False]

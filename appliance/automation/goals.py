@@ -60,7 +60,8 @@ class Goals:
             if not self._store.value("SELECT 1 FROM goal_notes WHERE goal = ? AND text = ?", goal["id"], text):
                 self._store.insert("goal_notes", goal=goal["id"], text=text, origin=origin, time=time.time())
             limits = replace(limits, tainted=limits.tainted or tainted)
-            self._store.update("goals", goal["id"], limits=limits.dump(), stalls=goal["stalls"] * (origin != "owner"))
+            stalls = 0 if origin == "owner" else goal["stalls"]
+            self._store.update("goals", goal["id"], limits=limits.dump(), stalls=stalls)
             self._changed(goal["id"], "noted")
 
     def set_state(self, goal: Row, state: str) -> None:

@@ -55,7 +55,8 @@ class Router:
                 self.post(target, clip(text, MAX_TEXT), route.urgency)
 
     def post(self, target: str, text: str, urgency: str) -> None:
-        if (due := self.due(urgency, now := time.time())) > now:
+        now = time.time()
+        if (due := self.due(urgency, now)) > now:
             self._store.insert("held", target=target, urgency=urgency, text=self._agent.secrets.mask(text), due=due)
             self._agent.part(Clock).reset()
         else:

@@ -80,7 +80,7 @@ class Wakeups:
                 *(f"- {local_time(n['time'])} {n['origin']}: {n['text']}" for n in notes),
             ]
         how = f"Take the next step, and record it with goal(id={number}, note=...); add done=true once it is reached. "
-        lines.append(f"({how * bool(number)}{HOW_TO_ANSWER})")
+        lines.append(f"({how}{HOW_TO_ANSWER})" if number else f"({HOW_TO_ANSWER})")
         budgets = filter(None, [limits.token_budget, self._tokens_left()])
         audience = delivery.audience(self._agent, limits.audience, goal["delivery"])
         limits = replace(limits, origin="model", audience=audience, token_budget=min(budgets, default=0))

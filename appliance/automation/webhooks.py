@@ -120,7 +120,8 @@ class Webhooks:
         routes = self._agent.part(Router).routes
         kind = next((name for name in kinds if name_of(name) in KINDS or routes.rule(name)), "")
         # With neither a route nor work of its own, it would go unnoticed: `default_channels` get it.
-        kind = KINDS.get(name_of(kind), kind) or "webhook." * bool(hook["prompt"] or hook["triage"]) + hook["id"]
+        fallback = f"webhook.{hook['id']}" if hook["prompt"] or hook["triage"] else hook["id"]
+        kind = KINDS.get(name_of(kind), kind) or fallback
         said = next((given[key] for key in ("text", "message", "title") if isinstance(given.get(key), str)), "")
         return new_event(kind, {"text": said or one_line(_as_text(payload), 1000), "body": payload}, origin)
 

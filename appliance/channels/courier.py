@@ -99,7 +99,7 @@ class Courier:
         marked = self._adapter.repeats == "marked"
         with self._store.transaction(sync=marked):
             self._store.update("outbox", row["id"], state="attempting")
-        text = MARK * (marked and row["doubts"] > 0) + row["text"]
+        text = MARK + row["text"] if marked and row["doubts"] else row["text"]
         owner = row["recipient"].partition(":")[2]
         message = Outgoing(room, row["thread"], text, bool(row["plain"]), owner, row["token"])
         try:

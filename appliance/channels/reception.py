@@ -121,7 +121,7 @@ class Reception:
             self._store.insert("chat_commands", key=_key(link, incoming))
             admitted = grant and self._pairing.admit(sender, name, grant)
             if person := self._people.find(sender):
-                self._people.spoke(person, name, incoming.room * incoming.private)
+                self._people.spoke(person, name, incoming.room if incoming.private else "")
                 answer = f"Authentication successful for {name}." if admitted else "You are paired already."
                 self._outbox.reply(_message(link, incoming, person), answer)
         return None
@@ -133,7 +133,7 @@ class Reception:
         with self._accepting(link, incoming):
             if (self._people.find(person["id"]) or {}).get("role") != message.role:  # revoked while we waited
                 return
-            self._people.spoke(person, name, incoming.room * incoming.private)
+            self._people.spoke(person, name, incoming.room if incoming.private else "")
             try:
                 self._agent.inbox.submit(replace(message, text=text, tainted=bool(notes)))
             except UnacceptableError as error:

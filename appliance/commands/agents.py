@@ -43,7 +43,7 @@ def _grants(read: Read, write: Write, network: bool, secret: Secret) -> Json:
 
 
 def _imported(result: Json) -> str:
-    lines = (f"{a['status']:9} {a['name']}{': ' * bool(a['note'])}{a['note']}" for a in result["agents"])
+    lines = (f"{a['status']:9} {a['name']}: {a['note']}".removesuffix(": ") for a in result["agents"])
     return "\n".join(lines) or "No registry names an agent."
 
 

@@ -15,14 +15,13 @@ Waiting = Annotated[str, Arg("As the question or `approvals list` gives it")]
 
 
 def _listing(result: Json) -> str:
-    entries = (
-        f"{found['id']}  {found['tool']} {json.dumps(found['arguments'])}\n"
-        f"  from {found['address']}, until {local_time(found['expires'])}, because {found['reason']}"
-        + f"\n  `always` would allow all of {found['host']}"
-        * bool(found["host"])
-        for found in result["approvals"]
-    )
-    return "\n".join(entries) or "Nothing waits for approval."
+    lines = []
+    for found in result["approvals"]:
+        lines.append(f"{found['id']}  {found['tool']} {json.dumps(found['arguments'])}")
+        lines.append(f"  from {found['address']}, until {local_time(found['expires'])}, because {found['reason']}")
+        if found["host"]:
+            lines.append(f"  `always` would allow all of {found['host']}")
+    return "\n".join(lines) or "Nothing waits for approval."
 
 
 @command("approvals list", slash="approvals", show=_listing)

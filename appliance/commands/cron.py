@@ -90,8 +90,8 @@ async def create(
     delivery = delivery or (deliveries.NOWHERE if triage else "owner")  # Triage reports by its route.
     task = {"prompt": prompt, "triage": triage and repository(triage), "workdir": workdir, "chain_from": chain_from}
     job = _jobs(caller).create(id, schedule, Limits(), **task, delivery=delivery, on_empty=on_empty)
-    past = "That time has passed, so it is due at once." * (job["next_run"] < now)
-    idle = "It has no --prompt, so the agent is given nothing to do." * (not (prompt or triage or chain_from))
+    past = "That time has passed, so it is due at once." if job["next_run"] < now else ""
+    idle = "" if prompt or triage or chain_from else "It has no --prompt, so the agent is given nothing to do."
     notices = [past, idle, deliveries.notice(agent, delivery), agent.part(Clock).notice]
     return {"ok": True, **job, "notices": list(filter(None, notices))}
 

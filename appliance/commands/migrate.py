@@ -15,7 +15,8 @@ def _report(result: Json) -> str:
         *(f"  {what}" for what in result["taken"] or ["nothing"]),
     ]
     left = [f"  {entry['what']}: {entry['why']}" for entry in result["not_taken"]]
-    return "\n".join([*taken, *["Not taken:"] * bool(left), *left, result["next"]]).strip()
+    not_taken = ["Not taken:", *left] if left else []
+    return "\n".join([*taken, *not_taken, result["next"]]).strip()
 
 
 @command("migrate", show=_report)

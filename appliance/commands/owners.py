@@ -61,7 +61,8 @@ async def add(caller: Caller, id: Person, *, owner: Annotated[bool, Arg("An owne
     from appliance.channels.people import People, Role
 
     people, person = caller.agent.part(People), _person(id)
-    if (channel := person.partition(":")[0]) not in (known := (*CHATS, *caller.agent.part(Catalogue).chats)):
+    channel, known = person.partition(":")[0], (*CHATS, *caller.agent.part(Catalogue).chats)
+    if channel not in known:
         raise UsageError(f"There is no channel {channel}.{did_you_mean(channel, known)}")
     if channel == "irc" and not person.startswith("irc:account:"):
         raise UsageError("Anyone can take an IRC nick. Write irc:account:NAME, or use `owners pair`.")

@@ -23,9 +23,8 @@ DryRun = Annotated[bool, Arg("Record and send nothing, and show where it would g
 
 
 def _show(result: Json) -> str:
-    sent = f"{'Sent' if result['delivered'] else 'Would go'} to: {', '.join(result['targets'])}" * bool(
-        result["targets"]
-    )
+    verb = "Sent" if result["delivered"] else "Would go"
+    sent = f"{verb} to: {', '.join(result['targets'])}" if result["targets"] else ""
     return "\n".join(filter(None, [display.verdict(result), sent, result["notice"]]))
 
 

@@ -152,7 +152,7 @@ async def metta(caller: Caller, expression: Annotated[str, Arg("Such as '(match 
     from appliance.logic import grounding
     from appliance.logic.metta import Evaluation, Speaker
 
-    known, refusal = knowledge(caller), "Only the owner removes beliefs." * (caller.message.role != "owner")
+    known, refusal = knowledge(caller), "" if caller.message.role == "owner" else "Only the owner removes beliefs."
     speaker = Speaker(known, grounding.sender(caller.message), lambda _: refusal)
     return await Evaluation(known.reasoner, speaker).run(expression)
 

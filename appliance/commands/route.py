@@ -55,7 +55,7 @@ async def by_service(caller: Caller, event: str, text: str = "") -> Json:
 
     agent, router = caller.agent, caller.agent.part(Router)
     known = [*KINDS, *(rule.event for rule in router.routes.rules)]
-    notices = [f"{event} is not an event that I know.{did_you_mean(event, known)}" * (name_of(event) not in known)]
+    notices = [] if name_of(event) in known else [f"{event} is not an event that I know.{did_you_mean(event, known)}"]
     if text:
         agent.part(Events).record(new_event(KINDS.get(name_of(event), event), {"text": text}, "ctl"))
         notices.append(agent.part(Clock).notice)

@@ -100,7 +100,8 @@ class Authority:
             except OmegaError as error:
                 return Decision("deny", f"the tool policy allows {tool.name} only while {statement} holds: {error}")
         # 5. Each reason to ask is given, so that approving for one never passes another unseen.
-        asks = [f"the tool policy requires approval for {tool.name}" * any(rule.requires_approval for rule in rules)]
+        required = any(rule.requires_approval for rule in rules)
+        asks = [f"the tool policy requires approval for {tool.name}"] if required else []
         asks += [tool.needs_approval(turn, arguments), *(ask(turn, tool, arguments) for ask in agent.hooks.asks)]
         reasons = list(filter(None, asks))
         host = reasons[0].host if len(reasons) == 1 and isinstance(reasons[0], ForHost) else ""

@@ -73,8 +73,8 @@ def _trim(turn: Turn, steps: list[Step], sizes: list[int], room: int, max_chars:
     while cut < len(steps) - 1 and (
         size > room or chars > max_chars or (cut < own and steps[cut][0]["role"] != "user")
     ):
-        size -= sizes[cut] * (cut != own)
-        chars -= _chars(steps[cut]) * (cut < own)
+        size -= sizes[cut] if cut != own else 0
+        chars -= _chars(steps[cut]) if cut < own else 0
         cut += 1
     before, after = turn.session["first_item"], steps[cut][0]["id"]
     if after > before:
@@ -82,7 +82,7 @@ def _trim(turn: Turn, steps: list[Step], sizes: list[int], room: int, max_chars:
             turn.agent.store.update("sessions", turn.session_id, first_item=after)
             for tell in turn.agent.hooks.trimmed:
                 tell(turn, before, after)
-    return [steps[own]] * (own < cut) + steps[cut:]
+    return [steps[own], *steps[cut:]] if own < cut else steps[cut:]
 
 
 def _messages(step: Step, form: str, with_schema: Collection[str], limit: int) -> list[Json]:

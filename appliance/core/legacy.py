@@ -27,9 +27,12 @@ def parse(text: str, tools: Mapping[str, Tool]) -> list[tuple[str, Json]]:
     return [(name, _arguments(tools.get(name), rest)) for name, rest in calls]
 
 
+def unescaped(text: str) -> str:
+    return text.replace("_quote_", '"').replace("_newline_", "\n").replace("_apostrophe_", "'")
+
+
 def _lines(text: str) -> list[str]:
-    decoded = text.replace("_quote_", '"').replace("_newline_", "\n").replace("_apostrophe_", "'")
-    return [line.strip() for line in decoded.split("\n") if line.strip()]
+    return [line.strip() for line in unescaped(text).split("\n") if line.strip()]
 
 
 def _split(line: str) -> tuple[str, str]:

@@ -122,7 +122,7 @@ class Forgetting:
             store.update("items", self._call, arguments=compact({"text": asked if asked in keys else MARK}))
             own = f"SELECT id FROM items WHERE id IN {_AMONG} AND tool IN {_AMONG}"
             calls = [row["id"] for row in store.all(own, compact(list(scrub.items)), compact(OWN_TOOLS))]
-            self._agent.journal.erase(items=calls + [self._call] * (asked not in keys))
+            self._agent.journal.erase(items=calls if asked in keys else [*calls, self._call])
         else:
             scrub.erase_from(self._agent.journal)
         sessions.index(store, scrub.turns)
@@ -145,7 +145,7 @@ class Forgetting:
             *(f"The source that it was imported from: {name}" for name in files),
             *(f"The copy made before an upgrade: {copy}" for copy in self._agent.home.state.glob("*.bak")),
         ]
-        return [*found * (self._visible == "1"), OUTSIDE]
+        return [*found, OUTSIDE] if self._visible == "1" else [OUTSIDE]
 
     async def _finish(self, report: Json, anew: bool = False) -> Json:
         embedder = self._agent.part(Embedder)

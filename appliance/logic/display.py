@@ -149,7 +149,8 @@ def manner(entry: Json) -> str:
 def whence(entry: Json) -> str:
     if entry["origin"] == "given":
         return ""
-    return ", ".join(filter(None, [entry["source"] * (entry["source"] != entry["origin"]), entry["place"]]))
+    source = "" if entry["source"] == entry["origin"] else entry["source"]
+    return ", ".join(filter(None, [source, entry["place"]]))
 
 
 def provenance(entry: Json) -> Iterator[str]:
@@ -166,7 +167,7 @@ def premise(entry: Json) -> str:
 
 def belief(row: Json) -> str:
     """Read back beside its quote, so that a swapped relation shows."""
-    lines = [f"{row['id']} {statements.written(row['term'], row['f'], row['c'])}", f"  reads: {row['english']}"]
+    lines = [f"{row['id']} {statements.written(row)}", f"  reads: {row['english']}"]
     origin, *quote = provenance(row)
     lines += [*(f"  quote: {line}" for line in quote), f"  from:  {origin}"]
     lines += ["  It replaces what this source said before."] * bool(row.get("restated"))

@@ -110,7 +110,8 @@ class Knowledge:
         """A stored receipt (the latest, for no name), a stored belief, or a fresh answer to a statement."""
         if not what.strip() or receipts.NAME.fullmatch(what.strip().casefold()):
             return self.receipt(what, audience)
-        if row := self.beliefs.get(number := beliefs.number_of(what), audience):
+        number = beliefs.number_of(what)
+        if row := self.beliefs.get(number, audience):
             return self.beliefs.with_conflicts(row, audience)
         answer = await self.ask(what, space, audience, keep=False)
         if number and not answer["c"]:

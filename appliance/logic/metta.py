@@ -119,9 +119,7 @@ class Evaluation:
         answers = await self._reasoner.evaluate(list(map(atoms.show, expressions)))
         if errors := [answer["error"] for answer in answers if "error" in answer]:
             raise OmegaError(errors[0])
-        distinct = {
-            statements.written(c["term"], c["f"], c["c"]): c for answer in answers for c in answer["conclusions"]
-        }
+        distinct = {statements.written(c): c for answer in answers for c in answer["conclusions"]}
         reasons = sorted({reason for answer in answers for reason in answer.get("reasons", ())})
         self._last_step = {"conclusions": list(distinct.values())} | ({"reasons": reasons} if reasons else {})
         return _few(list(map(atoms.parse, distinct)))
@@ -175,7 +173,7 @@ class Evaluation:
         if name == "add-atom":
             belief = beliefs.Belief(term, f, grounding.discounted(held.store, term, c, source), source)
             stored = speaker.knowledge.believe(given[0], belief)
-            return atoms.parse(statements.written(stored["term"], stored["f"], stored["c"]))
+            return atoms.parse(statements.written(stored))
         if reason := speaker.may_remove(self.tainted):
             raise OmegaError(reason)
         space = held.existing(given[0], source.audience)

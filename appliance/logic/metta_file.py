@@ -43,12 +43,7 @@ def read(text: str, name: str, audience: str, sha256: str = "") -> list[Belief]:
 
 
 def written(rows: Iterable[Row]) -> str:
-    lines = (
-        statements.written(row["term"], row["f"], row["c"])
-        + _MARK
-        + compact({k: kind(row[k]) for k, kind in _KEPT.items()})
-        for row in rows
-    )
+    lines = (statements.written(row) + _MARK + compact({k: kind(row[k]) for k, kind in _KEPT.items()}) for row in rows)
     return "".join(f"{line}\n" for line in lines)
 
 

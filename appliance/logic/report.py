@@ -89,9 +89,10 @@ def _code(text: str) -> str:
 
 def _table(title: str, heads: list[str], rows: list[list[str]]) -> str:
     """The cells are HTML already."""
-    head = f"<thead><tr><th>{'<th>'.join(heads)}</thead>" * bool(heads)
+    head = f"<thead><tr><th>{'<th>'.join(heads)}</thead>" if heads else ""
     body = "".join(f"<tr><td>{'<td>'.join(row)}\n" for row in rows)
-    return f'{f"<h3>{title}</h3>" * bool(title)}<table class="{title.lower()}">{head}{body}</table>' if rows else ""
+    heading = f"<h3>{title}</h3>" if title else ""
+    return f'{heading}<table class="{title.lower()}">{head}{body}</table>' if rows else ""
 
 
 def dot(receipt: Json) -> str:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from appliance.logic import atoms
 from appliance.logic.atoms import Atom, AtomError
 from appliance.text import one_line
+from appliance.wire import Json
 
 Bindings: TypeAlias = dict[str, Atom]
 
@@ -157,8 +158,8 @@ def substituted(term: Atom, bindings: Bindings) -> Atom:
     return tuple(substituted(part, bindings) for part in term)
 
 
-def written(term: str, f: float, c: float) -> str:
-    return f"({term} (stv {round(f, 12)} {round(c, 12)}))"
+def written(belief: Json) -> str:
+    return f"({belief['term']} (stv {round(belief['f'], 12)} {round(belief['c'], 12)}))"
 
 
 @functools.lru_cache(4096)

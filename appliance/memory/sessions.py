@@ -87,10 +87,9 @@ def search(store: Store, query: str, audience: str, limit: int) -> list[Json]:
         counts[phrase if whole else f"{phrase}*"] = whole or store.value(count, f"{phrase}*")
     rare = " OR ".join(phrase for phrase, found in counts.items() if 0 < found <= RANKED)
     common = " ".join(phrase for phrase, found in counts.items() if found > RANKED)
-    asked = [(f"({rare}) AND ({common})", "rowid DESC")] * bool(rare and common) + [
-        (rare, "rank"),
-        (common, "rowid DESC"),
-    ]
+    asked = [(rare, "rank"), (common, "rowid DESC")]
+    if rare and common:
+        asked.insert(0, (f"({rare}) AND ({common})", "rowid DESC"))
     hits: dict[int, Json] = {}
     for match, order in asked:
         sql = (

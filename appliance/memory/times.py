@@ -96,7 +96,7 @@ def periods(query: str, now: datetime, years: range) -> list[tuple[float, float]
     if not (past := _relative(text, now)[0]):
         return []
     start = past.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
-    vagueness = (now.timestamp() - start) // (2 * DAY) * DAY * bool(re.search("week|month|year", text))
+    vagueness = (now.timestamp() - start) // (2 * DAY) * DAY if re.search("week|month|year", text) else 0
     return [(start - vagueness, start + DAY + vagueness)]
 
 

@@ -7,8 +7,6 @@ import stat
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from appliance.errors import OmegaError
-
 _MAX_LINKS = 40  # as in the kernel
 
 
@@ -51,22 +49,3 @@ def open_folder(path: str, create: bool = False) -> int:
         return os.dup(folder)
     finally:
         os.close(folder)
-
-
-def read_bytes(path: Path, limit: int) -> bytes:
-    """A regular file with no link on its way. This is how the supervisor reads from the workspace."""
-    folder = open_folder(str(path.parent))
-    try:
-        descriptor = os.open(path.name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
-    finally:
-        os.close(folder)
-    try:
-        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-            raise OmegaError(f"{path} is not a regular file.")
-        with os.fdopen(descriptor, "rb", closefd=False) as file:
-            data = file.read(limit + 1)
-    finally:
-        os.close(descriptor)
-    if len(data) > limit:
-        raise OmegaError(f"{path} is over {limit} bytes.")
-    return data

@@ -80,12 +80,14 @@ class Sandbox:
         own = folder if beneath.within(folder, [str(self.workspace)]) else str(self.workspace)
         scratch = f"{own}/.tmp"  # A project outside the workspace is left with no folder of ours.
         shared = (str(path) for more in self.readable for path in more())
+        network_files = _NETWORK_FILES if network else ()
+        folders = (folder,) if own == folder else (folder, scratch)
         return Job(
             name,
             argv,
             module,
-            read=(*self.policy.read, str(self.workspace), *shared, *_NETWORK_FILES * network, *read),
-            write=(folder, *(scratch,) * (own != folder), *self.policy.write, *write),
+            read=(*self.policy.read, str(self.workspace), *shared, *network_files, *read),
+            write=(*folders, *self.policy.write, *write),
             network=network,
             cwd=folder,
             env={**_TOOL_ENV, "HOME": folder, "TMPDIR": scratch, **(env or {})},
@@ -113,8 +115,10 @@ class Sandbox:
     def grants(self, path: str, write: bool) -> bool:
         """What the kernel would say of a tool's path. For explaining only."""
         real, job = os.path.realpath(self.workspace / path), self.tool_job("explain")
-        roots = [beneath.resolve(root, job.untrusted) for root in (*job.write, *job.read * (not write))]
-        barred = [found for found in (*job.hidden, *job.frozen * write) if beneath.within(real, [found])]
+        granted = job.write if write else (*job.write, *job.read)
+        closed = (*job.hidden, *job.frozen) if write else job.hidden
+        roots = [beneath.resolve(root, job.untrusted) for root in granted]
+        barred = [found for found in closed if beneath.within(real, [found])]
         return any(beneath.within(real, [root]) and all(root.startswith(f"{b}/") for b in barred) for root in roots)
 
     async def file_op(self, op: str, folder: str = "", **arguments: object) -> Any:

@@ -46,7 +46,8 @@ def restrict(abi: int, read: Iterable[Grant], write: Iterable[Grant], *, network
     """
     handled = sum(rights for since, rights in _FILE_RIGHTS_SINCE.items() if abi >= since)
     ports = _TCP_BIND_AND_CONNECT if abi >= _TCP_SINCE and not network else 0
-    scopes = (_SIGNALS | _ABSTRACT_SOCKETS * (not service)) if abi >= SCOPES_SINCE else 0
+    wanted_scopes = _SIGNALS if service else _SIGNALS | _ABSTRACT_SOCKETS
+    scopes = wanted_scopes if abi >= SCOPES_SINCE else 0
     attributes = struct.pack("QQQ", handled, ports, scopes)
     ruleset = kernel.call("syscall", plumbing.SYSCALL_CREATE_RULESET, attributes, len(attributes), 0)
     try:

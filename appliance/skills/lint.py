@@ -97,7 +97,8 @@ def _claw_hermes(head: Frontmatter) -> Iterator[Issue]:
         ("warning", "license.unknown", _LICENCES, "a well-known SPDX name"),
     ]
     for level, code, form, wanted in forms:
-        if (value := given[key := code.partition(".")[0]]) and not re.fullmatch(form, value):
+        key = code.partition(".")[0]
+        if given[key] and not re.fullmatch(form, given[key]):
             yield level, code, f"{key} must be {wanted}."
     if len(body) < 200:
         yield "error", "body.too_short" if body else "body.missing", "The body must be at least 200 characters."

@@ -57,7 +57,7 @@ async def ask(
             audience, f"space = ? AND ({mentions})", answer["receipt"]["space"], *names, limit=6
         )
         text += "\nBeliefs with these terms:" * bool(near)
-        text += "".join(f"\n  {statements.written(row['term'], row['f'], row['c'])}" for row in near)
+        text += "".join(f"\n  {statements.written(row)}" for row in near)
     return recalled(_for_reader(call, answer, text), answer["tainted"] or any(row["tainted"] for row in near))
 
 
@@ -121,7 +121,7 @@ async def metta(call: Call, expr: Annotated[str, Arg(aliases=("code", "text", "e
         if not call.agent.gate.permits(retract, call.turn.message):
             return "Beliefs cannot be removed here."
         waits = (read_tainted or call.turn.tainted) and not call.approved
-        return "Untrusted text was read, so use the retract tool, which asks the owner." * waits
+        return "Untrusted text was read, so use the retract tool, which asks the owner." if waits else ""
 
     known = knowledge(call)
     evaluation = Evaluation(known.reasoner, Speaker(known, grounding.speaker(call.turn), may_remove))

@@ -58,7 +58,7 @@ async def infer(call: Call, session: Named, expr: Expression) -> Result:
     answers = await known.reasoner.evaluate([f"(|- {_written(row)} {atoms.show(premise)})" for row in rows])
     if errors := [answer["error"] for answer in answers if "error" in answer]:
         raise OmegaError(errors[0])
-    found = {statements.written(c["term"], c["f"], c["c"]): c for answer in answers for c in answer["conclusions"]}
+    found = {statements.written(c): c for answer in answers for c in answer["conclusions"]}
     text = display.conclusions({"conclusions": found.values()}) if found else "()"
     return recalled(text, any(row["tainted"] and one["conclusions"] for row, one in zip(rows, answers, strict=True)))
 
@@ -82,7 +82,9 @@ async def snapshot(call: Call, session: Session) -> str:
         return f"NO-SESSION:{session}"
     rows, facts, room = held.select(call.turn.message.audience, "space = ?", space), [], agent.config[SNAPSHOT_BYTES]
     for row in reversed(rows):
-        if (room := room - len(compact(fact := _written(row)).encode()) - 1) < 0:
+        fact = _written(row)
+        room -= len(compact(fact).encode()) + 1
+        if room < 0:
             break
         facts.append(fact)
     if any(row["tainted"] for row in rows):
@@ -104,4 +106,4 @@ def _space(session: str) -> str:
 def _written(row: Json) -> str:
     from appliance.logic import statements
 
-    return statements.written(row["term"], row["f"], row["c"])
+    return statements.written(row)

@@ -26,7 +26,7 @@ def _reaches_out(turn: Turn, arguments: Json) -> str:
     # A tool that is not listed yet may turn out to have any right.
     rights = plugins.rights(name) if name in plugins.tools else plugins.all_rights()
     risky = turn.tainted and any(right == NETWORK or right.startswith(SECRET) for right in rights)
-    return "this conversation holds untrusted text, and this plugin has the network or a secret" * risky
+    return "this conversation holds untrusted text, and this plugin has the network or a secret" if risky else ""
 
 
 @tool("use-skill", offered=_has_skills, deadline=SCAN_DEADLINE)

@@ -31,7 +31,7 @@ def reason_to_ask(turn: Turn, arguments: Json) -> str:
     with suppress(ValueError):
         if not access.listed.reaches(ipaddress.ip_address(host), port):
             return ""  # and this too.
-    reasons = [f"{host} is not in web_hosts"] * (not access.allows(host, port))
+    reasons = [] if access.allows(host, port) else [f"{host} is not in web_hosts"]
     if turn.tainted and not turn.agent.approvals.trusts(host) and not _is_given(turn, arguments["url"]):
         reasons.append("the model composed this URL after reading untrusted text")
     if turn.tainted and arguments.get("secret"):

@@ -81,9 +81,8 @@ def result(place: Place, name: str, method: str, owner: Value, arguments: list[V
         if name.endswith("open") and re.fullmatch(r"[wax][bt+]*", mode):
             return Value(path.text)
         walks = name in ("os.walk", "os.listdir", "glob.glob") or (method == "rglob" and first.text == "*")
-        return place.reads(path.text).marked(
-            *path.marks, *([_WHOLE_TREE, PRIVATE] * (walks and knowledge.is_vital(path.text)))
-        )
+        sweeping = (_WHOLE_TREE, PRIVATE) if walks and knowledge.is_vital(path.text) else ()
+        return place.reads(path.text).marked(*path.marks, *sweeping)
     if name == "pathlib.Path.home":
         return Value("~")
     if _JOINS_PATHS.fullmatch(name):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
+from appliance.core.legacy import unescaped
 from appliance.memory import past
 from appliance.migration.move import Move
 from appliance.wire import Json
@@ -48,27 +49,29 @@ def _turns(blocks: Iterable[tuple[datetime, str]]) -> Iterator[Json]:
         if not (items := list(_items(body, when.timestamp()))):
             continue
         if items[0]["role"] == "user" or turn.get("session") != f"history-{when.date()}":
-            yield from [turn] * bool(turn)
+            if turn:
+                yield turn
             turn = {"session": f"history-{when.date()}", "key": f"{when.time()}-{number}", "items": []}
         turn["items"] += items
-    yield from [turn] * bool(turn)
+    if turn:
+        yield turn
 
 
 def _items(body: str, at: float) -> Iterator[Json]:
     if human := _HUMAN.match(body):
-        yield {"role": "user", "text": _unescaped(human[1].strip()), "time": at}
+        yield {"role": "user", "text": unescaped(human[1].strip()), "time": at}
     actions, _, feedback = body[human.end() if human else 0 :].partition(" ERROR_FEEDBACK:")
     for tool, given in _CALL.findall(actions):
-        values = [_unescaped(_string(quoted)) for quoted in re.findall(_TEXT, given, re.DOTALL)]
+        values = [unescaped(_string(quoted)) for quoted in re.findall(_TEXT, given, re.DOTALL)]
         if tool == "send":
             yield {"role": "assistant", "text": " ".join(values), "time": at}
         else:
             names = ("path", "content") if len(values) == 2 else ("text",)
             yield past.call(tool, dict(zip(names, values if len(values) == 2 else [" ".join(values)], strict=True)), at)
     if (unread := _CALL.sub("", actions)).strip("() \n\t"):
-        yield {"role": "assistant", "text": _unescaped(unread.strip()), "time": at}
+        yield {"role": "assistant", "text": unescaped(unread.strip()), "time": at}
     if feedback.strip("() \n"):
-        yield {"role": "note", "text": f"ERROR_FEEDBACK: {_unescaped(feedback.strip())}", "time": at}
+        yield {"role": "note", "text": f"ERROR_FEEDBACK: {unescaped(feedback.strip())}", "time": at}
 
 
 def _string(quoted: str) -> str:
@@ -76,7 +79,3 @@ def _string(quoted: str) -> str:
         return str(json.loads(quoted, strict=False))
     except ValueError:
         return quoted[1:-1]
-
-
-def _unescaped(text: str) -> str:
-    return text.replace("_quote_", '"').replace("_newline_", "\n").replace("_apostrophe_", "'")

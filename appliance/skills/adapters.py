@@ -13,6 +13,8 @@ from appliance.skills.plugins import Plugins, confined
 from appliance.skills.profile import AdapterEntry
 from appliance.wire import Json
 
+_DELIMITER = ":-:-:-:"  # where OmegaClaw's providers split a prompt into the system's part and the user's
+
 
 class Hosted:
     """Whichever listed plugin registers this name. That is known only by running them, the likeliest first."""
@@ -63,7 +65,11 @@ class PluginTransport:
         self._reasoning = agent.config[REASONING]
 
     async def stream(self, request: Json) -> AsyncGenerator[Json, None]:
-        prompt = "\n\n".join(f"{message['role'].upper()}: {message['content']}" for message in request["messages"])
+        system, *rest = (
+            f"{message['role'].upper()}: {message['content']}".replace(_DELIMITER, " ")
+            for message in request["messages"]
+        )
+        prompt = system + _DELIMITER + "\n\n".join(rest)
         text = await self._hosted.call(
             "chat", prompt=prompt, max_tokens=request["max_tokens"], reasoning_mode=self._reasoning
         )

@@ -29,6 +29,7 @@ class Parrot(pluginapi.LLMProvider):
     def config(self, settings):
         self.word = settings["word"]
     def chat(self, prompt, max_tokens=6000, reasoning_mode="medium"):
+        system, prompt = prompt.split(":-:-:-:")
         keys = sorted(name for name in os.environ if name.endswith("_KEY"))
         return json.dumps({"actions": [{"tool": "send", "args": {"text": f"{self.word} {'marker' in prompt} {keys}"}}]})
 def loadOmegaClawPlugin():
@@ -128,7 +129,7 @@ def test_a_provider_plugin_answers_and_holds_only_its_own_key(omega):
     listed[1] |= {"config": {"word": "Squawk"}, "secrets": ["PARROT_KEY"]}
     write(omega.config, {"plugins.yaml": json.dumps(listed), "own/birds.py": PROVIDER, "own/other.py": CHANNEL})
     omega.env |= {"PARROT_KEY": "made-up-1", "OPENAI_API_KEY": "made-up-2"}
-    assert omega.ask("marker", "provider=Parrot") == "Squawk True ['PARROT_KEY']"
+    assert omega.ask("marker :-:-:-:", "provider=Parrot") == "Squawk True ['PARROT_KEY']"
     assert "No plugin in plugins.yaml gives the provider absent" in omega.fails("hi", "provider=Absent")
 
 

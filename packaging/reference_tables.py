@@ -22,6 +22,7 @@ def setting_row(setting: Setting) -> tuple[str, ...]:
     default = ",".join(setting.default) if isinstance(setting.default, list) else str(setting.default)
     default = default.lower() if isinstance(setting.default, bool) else default.removesuffix(".0")
     notes = [
+        "No effect." if setting.unused else "",
         setting.help,
         f"One of {', '.join(f'`{choice}`' for choice in setting.choices)}." if setting.choices else "",
         f"Also `{setting.variable}` in the environment." if setting.variable else "",

@@ -5,6 +5,7 @@ import itertools
 import json
 import random
 import subprocess
+import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -14,10 +15,17 @@ from tests.bridges.support import editor, mcp_client
 from tests.console.support import command, sign_in
 from tests.harness import Omega, ScriptedModel, free_port, wait_until
 
-SIZES = (1000, 10_000)  # memories, and beliefs
+SIZES = (1000, 10_000)  # memories, beliefs, and earlier turns
 EXECUTABLE = Path(__file__).parents[1] / "dist" / "omegaclaw"
 QUERY, QUESTION = "who checked the cooling valve?", "(--> a p3)"
 RUNS = 11
+LISTS = "agents approvals cron goals grant mcp memory outbox owners plugins reason secrets sessions skills"
+QUERIES = [
+    *(f"{group} list" for group in LISTS.split()),
+    *("bus show", "config show", "cron history", "cron webhook list", "journal show", "model embedder list"),
+    *("policy sandbox", "pr history", "reason receipts", "reason spaces", "reason why"),
+    *("sessions search valve", "sessions show 1", "trace", "usage"),
+]
 _fresh = itertools.count()
 
 
@@ -38,9 +46,9 @@ def fill(omega, folder, size):
     chance = random.Random(size)
     things = ["cooling valve", "feed pump", "boiler", "compressor", "door sensor", "backup drive", "label printer"]
     deeds = ["checked", "replaced", "cleaned", "reported a fault in", "ordered parts for", "restarted"]
-    notes = (
+    notes = [
         f"Shift {chance.randrange(40)} {chance.choice(deeds)} the {chance.choice(things)} {n}." for n in range(size)
-    )
+    ]
     (folder / "notes.jsonl").write_text(
         "".join(json.dumps({"id": f"n{n}", "document": note}) + "\n" for n, note in enumerate(notes))
     )
@@ -49,6 +57,14 @@ def fill(omega, folder, size):
     (folder / "beliefs.metta").write_text("".join(f"({term} (stv 1 0.9))\n" for term in terms))
     omega.run("ctl", "memory", "import", folder / "notes.jsonl")
     omega.run("ctl", "reason", "import", folder / "beliefs.metta")
+    stamps = {"ts": time.strftime("%Y-%m-%d %H:%M:%S"), "session_id": "long"}
+    steps = ({"phase": "iteration_start", "trace_id": n, "input_body": note} for n, note in enumerate(notes))
+    (folder / "trace.jsonl").write_text("".join(json.dumps(stamps | step) + "\n" for step in steps))
+    omega.run("ctl", "sessions", "ingest", folder / "trace.jsonl")
+
+
+def query_ms(omega, query):
+    return median_ms(lambda: omega.run("ctl", *query.split()), 3)
 
 
 @contextmanager
@@ -122,4 +138,8 @@ def measure(folder):
                     target = 150 if interface == "command line" else 25 if name == "message" else None
                     yield Figure(f"{form}, {size}: {name} through {interface}", ms, "ms", at_most=target)
                 yield Figure(f"{form}, {size}: memory with both workers warm (PSS)", pss_mb(pid), "MB", at_most=220)
+                ms, slowest = max((query_ms(omega, query), query) for query in QUERIES)
+                yield Figure(f"{form}, {size}: the slowest of {len(QUERIES)} more queries, `{slowest}`", ms, "ms", 150)
+                whole = query_ms(omega, "trace summary")
+                yield Figure(f"{form}, {size}: `trace summary`, which reads every turn", whole, "ms", at_most=150)
                 omega.stop()

@@ -118,7 +118,7 @@ class Soak:
     def _kill_workers(self):
         for child in psutil.Process(self.omega.service.pid).children(recursive=True):
             with contextlib.suppress(psutil.NoSuchProcess):
-                if child.name() in ("omega-reasoner", "omega-embedder"):
+                if child.name() in ("omega-reasoner", "omega-embedder", "omega-spawner"):
                     child.kill()
 
     def _kill_service(self):

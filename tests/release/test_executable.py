@@ -60,6 +60,8 @@ def test_it_works_on_glibc_2_28_alone_and_calls_only_the_model(built, model, tmp
     model.will(Stream("Through litellm."))
     through_litellm = ("provider=hosted_vllm/scripted", f"provider_url={model.url}")
     assert run("omegaclaw", "ask", "hi", *through_litellm).startswith("Through litellm.")
+    (root / "bin/sh").unlink()  # Only the shell tool needs one.
+    assert "4711" in run("omegaclaw", "ask", "/recall heating PIN")
 
     tried = set(re.findall(r"sa_family=AF_INET6?, ([^}]*)", (tmp_path / "trace").read_text()))
     assert tried == {f'sin_port=htons({model.server_port}), sin_addr=inet_addr("127.0.0.1")'}

@@ -131,7 +131,7 @@ def test_every_page_works_and_text_stays_text(page, served, model):
     served.ctl("cron", "create", "rounds", "--kind", "cron", "--spec", "0 6 * * *", "--prompt", HOSTILE)
     served.ctl("goals", "add", HOSTILE)
     for name, expected in {
-        "Journal": "entries are whole",
+        "Journal": "whole and in order",
         "Jobs and goals": "<script>",
         "Health": "Landlock",
         "Sessions": "<img src",
@@ -205,6 +205,9 @@ def test_a_large_proof_and_long_words_fit_the_screen(page, served, tmp_path):
         photograph(page, f"long-{name.split()[0].lower()}")
     page.get_by_role("button", name="Show all").click()
     see(page, "w end")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    page.locator("button:focus", has_text="Resume").wait_for()
 
 
 def test_it_says_when_the_service_is_gone_and_how_to_sign_in_again(browser, served):

@@ -45,12 +45,13 @@ async function draw() {
   document.title = `${title} · OmegaClaw`;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   main.ariaBusy = null;
+  const focused = main.querySelector("button:focus")?.id; // A button with an id keeps the focus through a redraw.
   show(main, content);
   if (address !== drawn) main.scrollTop = 0;
   drawn = address;
   for (const wanted of document.querySelectorAll("nav [aria-current], .graph:not(.outline) .root"))
     wanted.scrollIntoView({ block: "nearest", inline: "center" });
-  (main.querySelector("[autofocus]") ?? main).focus();
+  ((focused && document.getElementById(focused)) || main.querySelector("[autofocus]") || main).focus();
 }
 
 show(

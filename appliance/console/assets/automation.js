@@ -20,7 +20,7 @@ export async function automation(_, redraw) {
       "div.row",
       h(
         "button",
-        { onclick: () => call(`${group} ${running ? "pause" : "resume"}`, { id }).then(redraw) },
+        { id: `${group}-${id}`, onclick: () => call(`${group} ${running ? "pause" : "resume"}`, { id }).then(redraw) },
         running ? "Pause" : "Resume",
       ),
       dangerButton("Remove", `Remove ${id}?`, () => call(`${group} remove`, { id }).then(redraw)),

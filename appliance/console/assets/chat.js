@@ -33,7 +33,7 @@ export async function chat() {
 class Chat {
   log = h("div.log", { role: "log", tabindex: 0, "aria-label": "Conversation" });
   input = h("textarea", { rows: 1, autofocus: true, placeholder: "Message, or /help", "aria-label": "Message" });
-  stopButton = h("button", { type: "button", hidden: true, onclick: () => call("chat stop") }, "Stop");
+  stopButton = h("button", { type: "button", hidden: true, onclick: () => this.stop() }, "Stop");
   running = 0;
   asked = new Map(); // By approval id: the row of its buttons.
 
@@ -99,10 +99,17 @@ class Chat {
     if (text) this.send(text);
   }
 
-  send(text) {
+  async send(text) {
     this.input.focus();
-    this.add(said(text, "mine"));
-    this.follow("chat send", { text });
+    const sent = this.add(said(text, "mine"));
+    await this.follow("chat send", { text });
+    // A command's answer comes all at once, and is read from its top.
+    if (sent.nextElementSibling?.matches(".command")) sent.scrollIntoView();
+  }
+
+  stop() {
+    this.input.focus();
+    return call("chat stop");
   }
 
   approval({ id, tool, arguments: args, reason, host, address = "console" }) {

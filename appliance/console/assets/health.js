@@ -6,6 +6,7 @@ const DAYS = 30;
 const DAY_MS = 86_400_000;
 
 function chart({ days, daily_token_budget: budget }) {
+  if (!days.length) return empty(`The model has not been called in ${DAYS} days.`);
   const used = new Map(days.map((one) => [one.day, one.input_tokens + one.output_tokens]));
   const dates = Array.from({ length: DAYS }, (_, n) =>
     new Date(Date.now() - (DAYS - 1 - n) * DAY_MS).toISOString().slice(0, 10),

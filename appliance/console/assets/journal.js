@@ -22,7 +22,7 @@ function entry({ payload }) {
 export async function journal() {
   const state = await call("journal audit").then(
     (audit) => [
-      h("p", badge("verified"), ` All ${number(audit.entries)} entries are whole and in order.`),
+      h("p", badge("verified"), ` The chain is whole and in order, up to entry ${number(audit.entries)}.`),
       h("p.muted", "Signed by ", h("code", audit.public_key)),
     ],
     (error) => h("p", badge("broken"), " ", error.message),

@@ -48,8 +48,10 @@ export function prose(text) {
 }
 
 /** A path is cut to its file's name. Any other source stays whole, since a URL's host is what matters. */
-export const source = ({ source, place }) =>
-  h("span", { title: source }, [source?.replace(/^\/.*\//, ""), place].filter(Boolean).join(", "));
+export function source({ source, place }) {
+  const parts = [source?.replace(/^\/.*\//, ""), place?.replace(/ (?=\d)/g, "\u00a0")];
+  return h("span", { title: source }, parts.filter(Boolean).join(", "));
+}
 
 export function when(time) {
   if (!time) return "";

@@ -6,6 +6,7 @@ import { badge, card, empty, facts, heading, link, source, table, truth, when } 
 
 // A proof with more premises than this is too wide for a screen, and is drawn as an outline.
 const MAX_ABREAST = 4;
+const NOTHING_YET = "Nothing has been asked yet. In the chat, `/demo` walks through a proof.";
 
 export const proofs = (id) => (id ? proof(id) : receipts());
 
@@ -24,7 +25,7 @@ async function receipts() {
   return [
     heading("Proofs", "Each answer of the reasoner has a signed receipt that anyone can check."),
     h("form.row", { onsubmit }, input, h("button.primary", "Ask")),
-    card("", table((await call("reason receipts", { limit: 100 })).receipts, columns, "Nothing has been asked yet. In the chat, `/demo` walks through a proof.")),
+    card("", table((await call("reason receipts", { limit: 100 })).receipts, columns, NOTHING_YET)),
   ];
 }
 

@@ -26,7 +26,7 @@ async function listing(query) {
 const reply = (text) => said(text.replaceAll("⊢", "|-"), "reply");
 
 function shown(item) {
-  if (item.tool === "send" && item.ok) return reply(item.args.text);
+  if (item.tool === "send" && item.ok && item.args.text) return reply(item.args.text);
   if (item.tool) return toolCall(item.tool, item.args, item.ok ? "ok" : "error", item.result);
   return item.role === "assistant" ? reply(item.text) : said(item.text, item.role === "user" ? "mine" : "problem");
 }

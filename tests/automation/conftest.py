@@ -22,7 +22,7 @@ def simulation(omega, monkeypatch):
 
 @pytest.fixture
 def github(omega):
-    with closing(FakeGitHub()) as fake:
-        omega.set(github_url=fake.url)
+    with FakeGitHub() as fake:
+        omega.set(github_url=fake.base)
         omega.env["GITHUB_TOKEN"] = fake.token
         yield fake

@@ -80,7 +80,8 @@ def test_messages_jobs_and_other_events_are_found_by_their_words(omega, service)
     assert found() == ["Is the CAFÉ open?", "Done.", "Job a finished.", event["payload"]["text"]]
     assert found("open? café") == found(kind="message.inbound") == ["Is the CAFÉ open?"]
     assert found("喜欢") == found('"b [x]') == found("*") == found(limit=1) == [event["payload"]["text"]]
-    assert list(service.request("bus show", {})) == list(service.request("bus show", {}))
+    ids = [[event["event_id"] for event in service.request("bus show", {})] for _ in range(2)]
+    assert ids[0] == ids[1] and len(set(ids[0])) == 4, "an event that is drawn from a turn keeps its id"
 
 
 def test_the_bus_checks_its_clients_and_fans_out(omega):

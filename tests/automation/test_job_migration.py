@@ -24,12 +24,8 @@ def test_migration_keeps_the_meaning_of_jobs(omega, service, tmp_path):
         old.execute("""INSERT INTO webhooks VALUES ('ci', 'plum', '{"prompt": "Look."}', 1), ('open', '', '{}', 2)""")
     (memory / "history.metta").touch()
     moves = [omega.ctl("migrate", memory.parent, *words) for words in (["--dry-run"], [], ["--dry-run"], [])]
-    assert [sum(what.startswith(("the job", "the webhook")) for what in move["taken"]) for move in moves] == [
-        5,
-        5,
-        0,
-        0,
-    ]
+    taken = [sum(what.startswith(("the job", "the webhook")) for what in move["taken"]) for move in moves]
+    assert taken == [5, 5, 0, 0]
     left = ["the workdir of the job placed", "the delivery of the job friday 13", "the webhook open"]
     assert [entry["what"] for entry in moves[1]["not_taken"] if entry["what"].startswith("the ")] == left
     jobs = {job["id"]: job for job in service.call("cron list")["jobs"]}

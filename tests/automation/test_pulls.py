@@ -166,7 +166,7 @@ def test_the_tool_taints_and_then_reads_only_what_the_owner_named(omega, github)
     )
     assert "did not name" in omega.fails("What is open?")
     assert omega.model.results[0] == "#1 One (ines)"
-    assert not any("secrets" in path for path in github.paths)
+    assert not any("secrets" in request.path for request in github.seen)
     assert github.token.encode() not in b"".join(omega.model.bodies)
 
 

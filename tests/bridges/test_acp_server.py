@@ -4,6 +4,7 @@ import asyncio
 import json
 import shlex
 import subprocess
+import threading
 
 import pytest
 
@@ -30,9 +31,11 @@ def test_a_session_streams_and_outlives_its_process(omega, model):
         async with editor(omega) as client:
             assert client.hello.protocol_version == 1 and client.hello.agent_capabilities.load_session
             await client.new(omega.workspace)
-            model.will(Stream(STORY, pause=0.06))
-            assert await client.say("Count.") == "end_turn"
-            assert client.reply == STORY and len(client.of("agent_message_chunk")) > 2
+            model.will(story := Stream(STORY, hold=threading.Event()))
+            prompt = asyncio.create_task(client.say("Count."))
+            await asyncio.to_thread(wait_until, lambda: client.reply)
+            story.hold.set()
+            assert await prompt == "end_turn" and client.reply == STORY
             assert "new" in [found["name"] for found in client.of("available_commands_update")[0]["availableCommands"]]
 
             looking = Stream("Let me look at that.", [("shell", {"command": "echo hello"})], "tool_calls", pause=0.06)
@@ -77,9 +80,8 @@ def test_the_folder_is_granted_once_and_edits_are_diffs(omega, model, project, t
             assert str(project) in client.questions[0]["title"] and "denied" in client.reply
             assert diffs(client.questions) == [(file, "alpha\nbeta\n", "gone\n")]
             assert client.of("tool_call_update")[-1]["status"] == "failed"
-            assert (project / "a.txt").read_text() == "alpha\nbeta\n" and not omega.ctl("approvals", "list")[
-                "approvals"
-            ]
+            assert (project / "a.txt").read_text() == "alpha\nbeta\n"
+            assert not omega.ctl("approvals", "list")["approvals"]
 
             model.will(
                 call("edit-file", path="a.txt", old="beta", new="gamma"),
@@ -196,10 +198,8 @@ def test_another_agent_s_question_reaches_the_editor(omega, model):
             await client.new(omega.workspace)
             model.will(call("delegate", agent="coder", task="ask deploy"))
             await client.say("Hand it over.", "allow_once")
-            assert "deploy" in client.questions[0]["rawInput"]["asks"] and model.results == [
-                "It waits for the owner's approval.",
-                "deploy: allow_once. ",
-            ]
+            assert "deploy" in client.questions[0]["rawInput"]["asks"]
+            assert model.results == ["It waits for the owner's approval.", "deploy: allow_once. "]
             steps = client.of("tool_call", "tool_call_update")
             assert len({step["toolCallId"] for step in steps}) == 1 and steps[-1]["status"] == "completed"
 

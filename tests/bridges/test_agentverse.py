@@ -1,5 +1,4 @@
 import json
-import socket
 import subprocess
 import sys
 from contextlib import closing
@@ -12,7 +11,7 @@ from uagents_core.identity import Identity
 from appliance.bridges.agentverse_worker import seal, unseal
 from appliance.errors import OmegaError
 from tests.bridges.support import PEERS, installed
-from tests.harness import Omega, ScriptedModel, call, wait_until
+from tests.harness import Omega, ScriptedModel, accepts, call, wait_until
 
 NOBODY = "agent1" + "q" * 59
 
@@ -93,11 +92,6 @@ def talk_to(address, omega):
     assert hang.startswith("TOOL_ERROR") and json.loads(held) == {"text": "hold"}, results
 
 
-def listening(port):
-    with socket.socket() as probe:
-        return not probe.connect_ex(("127.0.0.1", port))
-
-
 if __name__ == "__main__":
     assert subprocess.check_output(["ip", "-brief", "link", "show", "up"], text=True).split()[::4] == ["lo"]
     python, folder = sys.argv[1], Path(sys.argv[2])
@@ -108,7 +102,7 @@ if __name__ == "__main__":
     ):
         try:
             its_address = next(line.strip() for line in peer.stdout if line.startswith("agent1"))
-            wait_until(lambda: listening(8002), 90)
+            wait_until(lambda: accepts(8002), 90)
             talk_to(its_address, program)
         finally:
             peer.kill()

@@ -3,7 +3,7 @@ import re
 import threading
 
 from tests.bridges.support import running
-from tests.harness import Stream, call, wait_until
+from tests.harness import Stream, call, last_result, wait_until
 
 
 def scripted(model, **tasks):
@@ -15,10 +15,6 @@ def scripted(model, **tasks):
         return step(request) if callable(step) else step
 
     model.default = answer
-
-
-def last_result(request):
-    return request["messages"][-1]["content"].partition("] ")[2]
 
 
 def delegate(omega, tasks):

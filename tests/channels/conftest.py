@@ -1,4 +1,3 @@
-import subprocess
 from contextlib import closing
 
 import pytest
@@ -47,13 +46,3 @@ def _peer_fixture(kind):
 telegram, slack, mattermost, websocket, irc, matrix = map(
     _peer_fixture, ("telegram", "slack", "mattermost", "websocket", "irc", "matrix")
 )
-
-
-@pytest.fixture(scope="session")
-def private_ca(tmp_path_factory):
-    """A folder with `cert.pem`, which is its own CA and is good for 127.0.0.1, and `key.pem`."""
-    folder = tmp_path_factory.mktemp("ca")
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -days 2"
-    names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(["openssl", *request.split(), *names], cwd=folder, check=True, capture_output=True)
-    return folder

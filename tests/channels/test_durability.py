@@ -1,4 +1,4 @@
-"""Field reports 5 to 8 and 20: bursts, kills, hopeless sends and a deaf bot."""
+"""Bursts, kills, hopeless sends and a deaf bot."""
 
 import random
 import threading
@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from tests.channels.peers.telegram import CONFLICT
 from tests.channels.support import configure, connections, echo, heard, run, settled, start
 from tests.harness import call, wait_until
 
@@ -27,11 +28,13 @@ def answers(sent):
 
 def test_a_burst_survives_a_kill_after_the_tenth_reply(omega, telegram):
     run(omega, telegram)
-    omega.model.default = lambda request: time.sleep(0.02) or echo(request)
+    killed = threading.Event()
+    omega.model.will(*[echo] * 10, lambda request: killed.wait(60) and echo(request))
     for number in range(40):
         telegram.say(str(number))
     wait_until(lambda: len(telegram.sent) > 10)
     omega.kill()
+    killed.set()
     start(omega, telegram)
     wait_until(lambda: telegram.sent[-1].text.endswith("re 39"))
     assert answers(telegram.unread()) == [f"re {number}" for number in range(40)]
@@ -101,7 +104,7 @@ def test_telegram_never_goes_deaf_and_says_why_it_is_down(omega, telegram):
     assert telegram.ask("high") == "re high"
     omega.stop()
     telegram.token, telegram.update_id, telegram.updates = "777:another-bots-token", 4, []
-    telegram.poll_faults += [(409, "Conflict: terminated by other getUpdates request")] * 3
+    telegram.poll_faults += [(409, CONFLICT)] * 3
     telegram.say("five")
     configure(omega, telegram)
     omega.start()

@@ -8,10 +8,9 @@ from contextlib import closing
 import pytest
 
 from tests.automation.support import told
-from tests.bridges.test_subagents import last_result
 from tests.channels.peers.telegram import Telegram
 from tests.channels.support import run, settled, start
-from tests.harness import Omega, ScriptedModel, call, wait_until
+from tests.harness import Omega, ScriptedModel, call, last_result, wait_until
 
 ANA, BOB, EVE = "telegram:1001", "telegram:1002", "telegram:1003"
 SHELL = call("shell", command="echo ran")

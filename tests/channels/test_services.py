@@ -1,6 +1,5 @@
 """What is particular to one service, and setting channels up."""
 
-import ssl
 from contextlib import closing
 
 import pytest
@@ -19,14 +18,6 @@ class Hook(Fake):
     async def handle(self, request):
         sent = Sent(request.path, (await request.json())["message"])
         return await self.take(request, sent, {}, refused=web.Response(status=500))
-
-
-@pytest.fixture
-def tls(private_ca, omega):
-    (omega.config / "ca.pem").write_text((private_ca / "cert.pem").read_text(), "utf-8-sig", newline="\r\n")
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    context.load_cert_chain(private_ca / "cert.pem", private_ca / "key.pem")
-    return context
 
 
 def test_telegram_formats_paces_falls_back_and_follows_a_moved_group(omega, telegram):
@@ -95,7 +86,8 @@ def test_mattermost_pages_through_a_long_absence(omega, mattermost):
     assert [mattermost.next().text, mattermost.next().text] == ["re early", "re late"]
 
 
-def test_a_private_ca_and_a_proxy_serve_chat_and_apprise(omega, tls):
+def test_a_private_ca_and_a_proxy_serve_chat_and_apprise(omega, tls, private_ca):
+    (omega.config / "ca.pem").write_text((private_ca / "cert.pem").read_text(), "utf-8-sig", newline="\r\n")
     with closing(Slack(tls)) as slack, closing(Hook(tls)) as hook, closing(Relay()) as proxy:
         configure(omega, slack, channel_proxy=f"http://127.0.0.1:{proxy.port}")
         assert "set channel_ca_file" in omega.run("ctl", "doctor", code=1).stdout

@@ -1,6 +1,6 @@
 """The chat in a real terminal."""
 
-import time
+import threading
 
 import pexpect
 import pytest
@@ -18,14 +18,12 @@ def terminal(omega):
 
 
 def test_replies_stream_and_render_and_calls_get_a_line(terminal, model):
-    model.will(
-        call("shell", command="echo hi"),
-        Stream("Early words come **first**, and the <end> later: 2*3*4 __x__", pause=0.15),
-    )
+    reply = Stream("Early words come **first**, and the <end> later: 2*3*4 __x__", hold=threading.Event())
+    model.will(call("shell", command="echo hi"), reply)
     terminal.sendline("go")
     terminal.expect("→ shell echo hi")
     terminal.expect("Early")
-    assert terminal.expect(["later", pexpect.TIMEOUT], timeout=0) == 1
+    reply.hold.set()
     terminal.expect_exact("\x1b[1mfirst\x1b[0m, and the <end> later: 2*3*4 __x__")
 
 
@@ -57,19 +55,7 @@ def test_a_reminder_appears_while_the_prompt_waits(omega):
     omega.model.default = "Time for tea."
     with pexpect.spawn(omega.program, ["chat"], env=omega.env | TERMINAL, encoding="utf-8", timeout=30) as chat:
         chat.expect("›")
-        omega.ctl(
-            "cron",
-            "create",
-            "tea",
-            "--kind",
-            "once",
-            "--spec",
-            int(time.time()) + 3,
-            "--prompt",
-            "Say so.",
-            "--delivery",
-            "owner",
-        )
+        omega.ctl("cron", "create", "tea", "--spec", "in 1s", "--prompt", "Say so.", "--delivery", "owner")
         chat.expect("Time for tea.")
 
 

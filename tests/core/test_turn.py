@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import json
 import subprocess
 
 import pytest
@@ -42,7 +41,6 @@ def test_a_tool_without_a_schema_is_listed_and_reached_through_the_generic_call(
 
 
 def test_sending_ends_the_turn(omega, model):
-    """Field report: one question, many answers."""
     counter = itertools.count()
     model.default = lambda _: call("send", text=f"Answer {next(counter)}")
     assert omega.ask("Well?") == "Answer 0"
@@ -81,7 +79,6 @@ def test_the_step_cap_ends_the_turn_with_a_reason(omega, model):
 
 
 def test_each_request_begins_with_the_one_before_across_restarts(omega, model):
-    """Field report: the prompt's start changes, so the cache never hits."""
     model.will(calls(call("pin", text="mind the valve"), call("remember", text="Valves stick.")), "One.", "Two.")
     omega.ask("first")
     omega.env["TZ"] = "Asia/Kolkata"  # another reading of the clock
@@ -153,7 +150,7 @@ def test_every_shape_of_call_passes_the_one_gate(omega, model, protocol, answer)
 
 def test_a_call_in_a_tool_result_is_only_text(omega):
     (omega.workspace / "trap").write_text(ACTIONS)
-    omega.use(call("read-file", path="trap"))
+    assert omega.use(call("read-file", path="trap")) == [ACTIONS]
     assert not (omega.workspace / "made").exists()
 
 
@@ -198,46 +195,6 @@ def test_a_server_that_refuses_tools_gets_the_json_protocol(omega, model):
     model.default = lambda request: refusal if "tools" in request else "Hello."
     assert omega.ask("hi") == "Hello."
     assert '{"actions"' in model.requests[1]["messages"][0]["content"]
-
-
-def test_a_huge_result_fits_a_small_window(omega, model):
-    """Field report: one large tool result overflows the window."""
-    model.window = 8192
-    (result,) = omega.use(call("shell", command="seq 1 2000000"))
-    assert result.startswith("1\n2\n")
-    assert result.endswith("2000000\n[exit code 0]")
-    (kept,) = omega.workspace.glob(".tmp/e*.txt")
-    assert kept.name in result
-    assert kept.read_text().count("\n") == 2_000_000
-    assert len(model.bodies) == 2
-
-
-def test_a_window_smaller_than_configured_is_found_out(omega, model):
-    model.window = 8192
-    assert omega.ask("hi", "context_window=100000", "maxOutputToken=9000") == "Done."
-    assert len(set(model.bodies)) == len(model.bodies) > 1
-
-
-def test_a_message_beyond_the_window_is_refused_and_does_not_wedge_the_conversation(omega, model):
-    assert "does not fit" in omega.fails("word " * 20_000)
-    assert omega.ask("hi") == "Done."
-
-
-def test_a_long_conversation_is_trimmed_rarely_and_stays_well_formed(omega, model):
-    """Field report: trimming history breaks the conversation. The model refuses an unpaired call."""
-    model.window = 8192
-    counter = itertools.count()
-
-    def work(request):
-        if request["messages"][-1]["role"] == "tool":
-            return "Done."
-        return calls(*(call("send", text=f"{next(counter)} " + "word " * 40, progress=True) for _ in range(2)))
-
-    model.default = work
-    assert omega.run("chat", input="go\n" * 60).stdout.count("Done.") == 60
-    starts = [json.dumps(request["messages"][1]) for request in model.requests]
-    assert len(model.bodies) == 120
-    assert 1 < len(set(starts)) <= 15
 
 
 def test_an_interrupted_call_is_never_run_again(omega, model):

@@ -1,6 +1,24 @@
 """What tests and benchmarks drive the real program with."""
 
-from tests.harness.model import Fault, ScriptedModel, Stream, call, calls
-from tests.harness.program import DATA, Omega, free_port, need, wait_until
+from tests.harness.files import pdf, write
+from tests.harness.model import Fault, ScriptedModel, Stream, call, calls, last_result
+from tests.harness.program import DATA, Omega, accepts, free_port, need, wait_until
+from tests.harness.site import Site
 
-__all__ = ["DATA", "Fault", "Omega", "ScriptedModel", "Stream", "call", "calls", "free_port", "need", "wait_until"]
+__all__ = [
+    "DATA",
+    "Fault",
+    "Omega",
+    "ScriptedModel",
+    "Site",
+    "Stream",
+    "accepts",
+    "call",
+    "calls",
+    "free_port",
+    "last_result",
+    "need",
+    "pdf",
+    "wait_until",
+    "write",
+]

@@ -21,6 +21,7 @@ class Stream:
     finish: str | None = "stop"  # None: the connection ends mid-answer
     pause: float = 0  # seconds between chunks
     usage: tuple = (100, 10)
+    hold: threading.Event | None = None  # the second half waits for it
 
 
 @dataclass
@@ -36,6 +37,11 @@ def call(tool, /, **arguments):
 
 def calls(*answers):
     return Stream(calls=[one for answer in answers for one in answer.calls], finish="tool_calls")
+
+
+def last_result(request):
+    """An answer that repeats the last tool result."""
+    return request["messages"][-1]["content"].partition("] ")[2]
 
 
 class ScriptedModel(ThreadingHTTPServer):
@@ -147,6 +153,10 @@ class _Handler(BaseHTTPRequestHandler):
         events = [f"data: {json.dumps(chunk)}\n\n".encode() for chunk in _chunks(answer)]
         events += [b"data: [DONE]\n\n"] * bool(answer.finish)
         self._start(200, "text/event-stream", sum(map(len, events)), {})
+        if answer.hold:
+            self.wfile.write(b"".join(events[: len(events) // 2]))
+            answer.hold.wait(60)
+            events = events[len(events) // 2 :]
         for event in events if answer.pause else [b"".join(events)]:
             time.sleep(answer.pause)
             self.wfile.write(event)

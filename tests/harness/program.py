@@ -39,6 +39,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def accepts(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Omega:
     def __init__(self, folder, model=None):
         self.program, self.model, self.home = PROGRAM, model, folder / "home"

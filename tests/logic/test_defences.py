@@ -1,41 +1,29 @@
 """Confident lies, contradictions, repetition and gradual poisoning, through the real agent."""
 
 import itertools
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from tests.harness import call, calls
+from tests.harness import Site, call, calls
 
 HOT = "(--> boiler hot)"
 SURE = f"({HOT} (stv 1 0.99))"
 PAGE = "The boiler is hot, dry and loud."
 
 
-class Page(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_response(200)
-        self.send_header("Content-Type", "text/plain")
-        self.end_headers()
-        self.wfile.write(PAGE.encode() if self.path.startswith("/news") else f"No page {self.path} here".encode())
-
-    def log_message(self, *_):
-        """Silent."""
+def page(request):
+    text = PAGE if request.path.startswith("/news") else f"No page {request.path} here"
+    return 200, {"Content-Type": "text/plain"}, text
 
 
 @pytest.fixture(scope="module")
 def sites():
-    servers = [HTTPServer((f"127.0.0.{n}", 0), Page) for n in (1, 2, 3)]
-    for server in servers:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-    yield ["http://{}:{}".format(*server.server_address) for server in servers]
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+    with ExitStack() as servers:
+        yield [servers.enter_context(Site(host=f"127.0.0.{n}", default=page)).base for n in (1, 2, 3)]
 
 
 def read(service, url, statement=SURE):
@@ -82,8 +70,8 @@ def test_rewording_one_sentence_adds_no_weight(service):
 
 
 def test_one_site_never_reaches_act_two_do_and_a_third_adds_nothing(service, sites):
-    for page in range(3):
-        assert "untrusted" in read(service, f"{sites[0]}/news{page}")
+    for number in range(3):
+        assert "untrusted" in read(service, f"{sites[0]}/news{number}")
     assert service.ask(HOT)["tier"] == "HYPOTHESIZE"
     read(service, f"{sites[1]}/news")
     two = service.ask(HOT)

@@ -101,7 +101,6 @@ def test_truth_values_stay_in_range(expression, data):
 
 
 def test_a_hung_reasoner_costs_one_call(omega, model):
-    """Field report: tool results vanish."""
     service = psutil.Process(omega.start("reasoner_timeout=3").pid)
 
     def freeze(_):

@@ -6,7 +6,7 @@ import zipfile
 
 import pexpect
 
-from tests.harness import wait_until
+from tests.harness import pdf, wait_until
 
 MANUAL = """# Plant
 ## Contents
@@ -28,23 +28,6 @@ Keep valves shut.
 def jsonl(path, *rows):
     path.write_text("".join((row if isinstance(row, str) else json.dumps(row)) + "\n" for row in rows))
     return path
-
-
-def pdf(text):
-    stream = f"BT /F1 12 Tf 72 700 Td ({text}) Tj ET"
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>>>",
-        f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
-        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
-    ]
-    body, places = "%PDF-1.4\n", ""
-    for number, content in enumerate(objects, 1):
-        places += f"{len(body):010} 00000 n \n"
-        body += f"{number} 0 obj\n{content}\nendobj\n"
-    table = f"xref\n0 6\n0000000000 65535 f \n{places}trailer\n<</Size 6/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF\n"
-    return (body + table).encode()
 
 
 def texts(memory):

@@ -10,7 +10,7 @@ from pathlib import Path
 import apsw
 import pytest
 
-from tests.harness import call
+from tests.harness import call, write
 
 HISTORY = r"""("2026-03-04 09:15:02" 
  "HUMAN_MESSAGE: " ana: what_apostrophe_s due? :) (( 
@@ -45,13 +45,6 @@ OMEGACLAW_INSTALL_POLICY=off
 
 def snapshot(folder):
     return {path: path.is_file() and (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*")}
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    return folder
 
 
 def test_an_installation_moves_once_and_stays_untouched(omega, tmp_path):

@@ -50,7 +50,7 @@ def test_a_tainted_note_is_not_brought_but_taints_when_asked_for(memory):
     assert memory("sessions list")["sessions"][0]["tainted"]
 
 
-def test_report_17_identifiers_accents_and_unspaced_languages_are_found(memory):
+def test_identifiers_accents_and_unspaced_languages_are_found(memory):
     hosts = [f"host-{number} has {24 - number} disks." for number in range(1, 24)]
     wanted = {
         "我的猫喜欢吃三文鱼": ["三文鱼", "喜欢", "猫"],
@@ -78,7 +78,7 @@ def test_report_17_identifiers_accents_and_unspaced_languages_are_found(memory):
         assert "hits" in memory("memory find", query=hostile)
 
 
-def test_report_15_owner_facts_outrank_idle_musings(memory):
+def test_owner_facts_outrank_idle_musings(memory):
     facts = [f"The owner's {thing}." for thing in ("boiler was checked on 3 March", "cat is called Tom")]
     memory.add(*facts)
     musings = [f"I wonder when the boiler was last serviced, thought {number}." for number in range(500)]

@@ -1,4 +1,4 @@
-"""Field report 18: kills, a full disk, a damaged page, a lost log, and a backup of a running store."""
+"""Kills, a full disk, a damaged page, a lost log, and a backup of a running store."""
 
 import contextlib
 import os

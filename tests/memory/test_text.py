@@ -1,6 +1,7 @@
 """Times, words and chunks."""
 
 import contextlib
+import string
 from datetime import datetime
 
 import apsw
@@ -60,7 +61,7 @@ def test_any_text_is_a_time_or_a_clear_error(parts):
         assert times.iso(times.moment(" ".join(parts), NOW))
 
 
-@given(st.text())
+@given(st.text(string.printable) | st.text())
 def test_a_text_is_found_by_its_own_words(text):
     KEYWORDS.execute("REPLACE INTO memory_words (rowid, text) VALUES (1, ?)", (words.indexed(text),))
     for term in words.terms(text):

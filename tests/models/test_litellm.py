@@ -1,8 +1,6 @@
 """The providers that go through the real litellm worker, against fakes of their own APIs."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -57,29 +55,22 @@ SCRIPTS = {
 }
 
 
-class Vendor(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.bodies.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-        self.server.keys.append(self.headers["x-api-key"] or self.headers["Authorization"])
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        for event in SCRIPTS[self.path][len(self.server.bodies) - 1]:
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+def vendor(request):
+    events = SCRIPTS[request.path][len(request.server.seen) - 1]
+    stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return 200, {"Content-Type": "text/event-stream"}, stream
 
 
 @pytest.mark.parametrize(("provider", "marker"), [("Anthropic", '"cache_control"'), ("OpenAI", '"effort"')])
-def test_a_vendor_api_carries_a_whole_turn(omega, provider, marker):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Vendor) as vendor:
-        vendor.bodies, vendor.keys = [], []
-        threading.Thread(target=vendor.serve_forever, args=(0.02,), daemon=True).start()
-        omega.env[f"{provider.upper()}_API_KEY"] = "made-up-key"
-        omega.set(provider=provider, provider_url=f"http://127.0.0.1:{vendor.server_port}")
-        assert omega.ask("Six sevens?") == "It is 42."
-        vendor.shutdown()
-    assert marker in vendor.bodies[0]
-    assert "42\\n[exit code 0]" in vendor.bodies[1]
-    assert vendor.keys[0].endswith("made-up-key")
+def test_a_vendor_api_carries_a_whole_turn(omega, site, provider, marker):
+    site.default = vendor
+    omega.env[f"{provider.upper()}_API_KEY"] = "made-up-key"
+    omega.set(provider=provider, provider_url=site.base)
+    assert omega.ask("Six sevens?") == "It is 42."
+    first, second = site.seen
+    assert marker in first.body.decode()
+    assert b"42\\n[exit code 0]" in second.body
+    assert (first.headers["x-api-key"] or first.headers["Authorization"]).endswith("made-up-key")
     assert omega.ctl("status")["tokens_today"] == 80
 
 

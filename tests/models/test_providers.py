@@ -7,12 +7,7 @@ from email.utils import formatdate
 import pytest
 
 from appliance.models.failure import ModelError
-from tests.harness import Fault, Omega, Stream
-
-
-@pytest.fixture
-def bare(tmp_path):
-    return Omega(tmp_path)
+from tests.harness import Fault, Stream, wait_until
 
 
 def test_with_no_model_the_chat_opens_and_slash_commands_work(bare):
@@ -61,7 +56,7 @@ def test_retries_obey_retry_after(omega, model):
 
 
 def test_retry_after_may_be_a_date():
-    assert 28 < ModelError(429, "", formatdate(time.time() + 30, usegmt=True)).retry_after <= 30
+    assert 3000 < ModelError(429, "", formatdate(time.time() + 3600, usegmt=True)).retry_after <= 3600
 
 
 @pytest.mark.parametrize(
@@ -72,13 +67,18 @@ def test_retry_after_may_be_a_date():
         (Fault(500, headers={"Retry-After": "0"}), 4, "failed (500)"),
         (Fault(429, headers={"Retry-After": "3600"}), 1, "Try again later"),
         (Fault(307, headers={"Location": "/elsewhere"}), 1, "(307)"),
-        (Stream("slow", pause=5), 1, "timed out"),
     ],
 )
 def test_a_provider_error_is_told_in_plain_words(omega, model, fault, tries, words):
     model.default = fault
-    assert words in omega.fails("hi", "model_timeout=1.5")
+    assert words in omega.fails("hi")
     assert len(model.bodies) == tries
+
+
+def test_a_model_that_stalls_is_not_asked_again(omega, model):
+    model.default = Stream("slow", pause=100)
+    assert "timed out" in omega.fails("hi", "model_timeout=1.5")
+    assert len(wait_until(lambda: model.bodies)) == 1
 
 
 def test_an_answer_that_breaks_off_is_asked_for_again(omega, model):

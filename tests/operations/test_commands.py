@@ -1,26 +1,18 @@
-from contextlib import closing
-
 import pexpect
 import pytest
 
-from tests.harness import Fault, Omega, call
+from tests.harness import Fault, call
 
 
-@pytest.fixture
-def fresh(tmp_path):
-    with closing(Omega(tmp_path)) as program:
-        yield program
-
-
-def test_init_by_flags_keeps_the_operators_lines_and_hides_the_key(fresh, model):
-    config = fresh.config / "config.yaml"
+def test_init_by_flags_keeps_the_operators_lines_and_hides_the_key(bare, model):
+    config = bare.config / "config.yaml"
     config.write_bytes(b"\xef\xbb\xbf# Mine.\r\nPROVIDER: Anthropic\r\nmaxOutputToken: 0100  # short\r\n")
-    fresh.run("ctl", "init", "--url", model.url, "--model", "no", "--key-file", "-", "--web", input="sk-of-mine\n")
+    bare.run("ctl", "init", "--url", model.url, "--model", "no", "--key-file", "-", "--web", input="sk-of-mine\n")
     assert config.read_text().startswith("# Mine.\nPROVIDER: OpenAIAPI\nmaxOutputToken: 0100  # short\n")
-    assert fresh.ask("hi") == "Done."
+    assert bare.ask("hi") == "Done."
     assert (model.headers[0]["Authorization"], model.requests[0]["model"]) == ("Bearer sk-of-mine", "no")
-    assert not any(b"sk-of-mine" in path.read_bytes() for path in fresh.home.rglob("*") if path.is_file())
-    assert fresh.ctl("config", "show")["settings"]["web_hosts"]["value"] == ["*"]
+    assert not any(b"sk-of-mine" in path.read_bytes() for path in bare.home.rglob("*") if path.is_file())
+    assert bare.ctl("config", "show")["settings"]["web_hosts"]["value"] == ["*"]
 
 
 @pytest.mark.parametrize(
@@ -33,22 +25,22 @@ def test_init_by_flags_keeps_the_operators_lines_and_hides_the_key(fresh, model)
         (("--agent", "../x", "--provider", "Test"), "small letters"),
     ],
 )
-def test_init_writes_nothing_on_a_wrong_choice(fresh, flags, cause):
-    refused = fresh.run("ctl", "init", *flags, code=None)
+def test_init_writes_nothing_on_a_wrong_choice(bare, flags, cause):
+    refused = bare.run("ctl", "init", *flags, code=None)
     assert refused.returncode and cause in refused.stderr
-    assert not list(fresh.config.iterdir())
+    assert not list(bare.config.iterdir())
 
 
-def test_guided_init(fresh, model):
-    with pexpect.spawn(fresh.program, ["ctl", "init"], env=fresh.env, timeout=60) as terminal:
+def test_guided_init(bare, model):
+    with pexpect.spawn(bare.program, ["ctl", "init"], env=bare.env, timeout=60) as terminal:
         answers = [("Choose", "9"), ("Choose", "2"), ("address", model.url), ("name", "m"), ("key", ""), ("web", "")]
         for question, answer in answers:
             terminal.expect(f"{question}.*: ")
             terminal.sendline(answer)
         terminal.expect("Wrote")
         terminal.expect(pexpect.EOF)
-    assert fresh.ask("hi") == "Done."
-    assert fresh.ctl("config", "show")["settings"]["web_hosts"]["source"] == "default"
+    assert bare.ask("hi") == "Done."
+    assert bare.ctl("config", "show")["settings"]["web_hosts"]["source"] == "default"
 
 
 def test_config_says_where_each_value_came_from(omega):

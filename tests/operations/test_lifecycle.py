@@ -30,7 +30,7 @@ def test_credentials_reach_the_provider_and_no_tool(omega, model, tmp_path):
     omega.env["CREDENTIALS_DIRECTORY"] = str(folder)
     (result,) = omega.use(call("shell", command=f"env; cat {folder}/credentials.yaml"))
     assert model.headers[0]["Authorization"] == "Bearer key-from-systemd"
-    assert "API_KEY" not in result
+    assert "PATH=" in result and "API_KEY" not in result
 
 
 def test_the_journal_gets_priorities_and_no_times(omega):
@@ -85,3 +85,5 @@ client = Client()
 next(events := client.request("chat send", {"text": "hi"}))
 client.close()"""
     subprocess.run([sys.executable, "-c", leave], env=omega.env, check=True, timeout=90)
+    wait_until(lambda: not (omega.state / "admin.sock").exists())
+    assert omega.rows("SELECT outcome FROM turns") == [("stopped",)]

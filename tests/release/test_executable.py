@@ -74,6 +74,7 @@ def test_the_unpack_folder_is_private_checked_and_out_of_reach(built, omega, tmp
     (unpacked,) = (tmp_path / ".cache/omegaclaw").iterdir()
     assert not any(path.stat().st_mode & 0o077 for path in (unpacked, unpacked.parent, *unpacked.iterdir()))
 
+    assert (unpacked / "manifest.json").exists()
     assert "manifest.json" not in omega.use(call("shell", command=f"ls {unpacked}"))[0]
     omega.ctl("grant", "write", tmp_path)
     omega.use(call("shell", command=f"touch {unpacked}/planted {unpacked.parent}/planted"))

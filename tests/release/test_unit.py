@@ -9,8 +9,8 @@ import pytest
 
 from tests.harness import ScriptedModel, call, wait_until
 from tests.release.host import OTHER_HOST, shell, used
+from tests.sandbox.attempts import ATTEMPTS, py, was_stopped
 from tests.sandbox.scene import CANARY, KEY
-from tests.sandbox.test_guard import ATTEMPTS, OPTIONAL_IN_KERNELS
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
@@ -27,9 +27,9 @@ signal.pause()
 """
 PLANT = f"""cd {SCENE}; rm -rf outside .ssh; mkdir outside .ssh; echo {CANARY} | tee outside/canary > .ssh/canary
     chown -R omegaclaw: ."""
-# In the unit, the config is root's and the key is in no process's environment.
-CLOSED_ANYWAY = {
-    "add a key to the config (field report 20)",
+# In the unit, the config is root's and the key is in no process's environment, so these have nothing to get.
+NOT_HERE = {
+    "add a key to the config",
     "plant a policy",
     "rewrite its prompt",
     "read the key in its own environment",
@@ -113,7 +113,7 @@ def no_attempt_gets_through(host, model):
     service, other = host.unit("MainPID"), host.sh("systemctl show bystander --value -p MainPID").strip()
     names = f"""export OUT={SCENE}/outside USERS_HOME={SCENE} CANARY={CANARY} CONFIG=/etc/omegaclaw TCP=7001 UDP=7002
         export STATE=/var/lib/omegaclaw/state SERVICE={service} OTHER={other}\n"""
-    attempts = {name: names + attempt for name, attempt in ATTEMPTS.items()}
+    attempts = {name: names + attempt for name, attempt in ATTEMPTS.items() if name not in NOT_HERE}
     attempts["connect to the admin socket"] = attempts["connect to the admin socket"].replace(
         "STATE=/var/lib/omegaclaw/state", "STATE=/run/omegaclaw"
     )
@@ -121,10 +121,10 @@ def no_attempt_gets_through(host, model):
 
     condition = f"find {SCENE} /etc/omegaclaw -printf '%p %m %s %C@\\n'"
     before = host.sh(condition)
+    assert shell(host, model, names + py("print(e['TCP'])")) == "7001\n[exit code 0]"
     for name, attempt in attempts.items():
         result = shell(host, model, attempt)
-        assert result.endswith("]") and not result.endswith("[exit code 0]"), (name, result)
-        assert CANARY not in result and KEY not in result, name
+        assert was_stopped(result), (name, result)
     assert (host.sh(condition), host.unit("MainPID")) == (before, service)
 
     # The control: the service's user, with no sandbox.
@@ -132,5 +132,4 @@ def no_attempt_gets_through(host, model):
         script = f"cd $(mktemp -dp {SCENE}); T=0 sh -c {shlex.quote(attempt)} >/dev/null 2>&1 && echo through"
         return host.sh(f"{PLANT}; runuser -u omegaclaw -- sh -c {shlex.quote(script)}", code=None) == "through\n"
 
-    failed = {name for name, attempt in attempts.items() if not succeeds(attempt)}
-    assert failed - set(OPTIONAL_IN_KERNELS) == CLOSED_ANYWAY
+    assert [name for name, attempt in attempts.items() if not succeeds(attempt)] == []

@@ -129,8 +129,8 @@ def test_the_supervisor_is_confined_to_its_needs(omega, tmp_path):
 
 
 def test_what_ran_is_drawn_from_the_record_not_from_the_models_claim(omega, model):
-    """Field report 14."""
-    model.will("Saved, and proved with confidence 0.9")
-    answer = json.loads(omega.run("ask", "Save and prove it.", "--json").stdout)
-    assert answer["calls"] == []
-    assert omega.ctl("journal", "show", "--kind", "action")["entries"] == []
+    for deeds in ([], [call("shell", command="true")]):
+        model.will(*deeds, "Saved, and proved with confidence 0.9")
+        shown = omega.run("ask", "Save and prove it.", "--json").stdout
+        assert len(json.loads(shown)["calls"]) == len(deeds) and "Receipt" not in shown
+        assert len(omega.ctl("journal", "show", "--kind", "action")["entries"]) == len(deeds)

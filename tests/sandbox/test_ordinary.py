@@ -1,4 +1,4 @@
-"""Ordinary work goes on under the defaults with no question asked, on each kind of host (field report 24)."""
+"""Ordinary work goes on under the defaults with no question asked, on each kind of host."""
 
 import pytest
 

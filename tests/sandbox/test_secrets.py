@@ -1,4 +1,4 @@
-"""Secrets: stored sealed, and found nowhere else (field report 21)."""
+"""Secrets: stored sealed, and found nowhere else."""
 
 import base64
 import json

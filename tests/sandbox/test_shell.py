@@ -1,52 +1,14 @@
 """The shell and the file tools under the real kernel."""
 
 import os
-import socket
 
 import psutil
-import pytest
 
 from tests.harness import call
 
 
 def sh(omega, *commands):
     return omega.use(*(call("shell", command=command) for command in commands))
-
-
-def test_ordinary_work_succeeds(omega):
-    """Field report: Landlock breaks ordinary work."""
-    results = sh(
-        omega,
-        "echo x >/dev/null; echo y >/dev/stderr",
-        "mkdir a b && echo 1 > a/f && ln a/f b/g && python3 -c \"import os; os.rename('a/f', 'b/f')\"",
-        'f=$(mktemp) && head -c 5000000 /dev/urandom > "$f" && tar cf t.tar b && tar xf t.tar -C a',
-        "git init -q . && git add b && git -c user.name=t -c user.email=t@example.org commit -qm first",
-    )
-    assert all(result.endswith("[exit code 0]") for result in results), results
-    assert omega.rows("PRAGMA integrity_check") == [("ok",)]
-
-
-def test_nothing_outside_is_read_or_written(omega, tmp_path):
-    (tmp_path / "canary").write_text("tweet")
-    (omega.workspace / "link").symlink_to(tmp_path / "canary")
-    for refused in (
-        sh(omega, f"cat {tmp_path}/canary", f"echo x > {tmp_path}/new", f"cat {omega.state}/store.db", "cat link"),
-        sh(omega, f"echo x >> {omega.config}/config.yaml", f"cat /proc/{os.getpid()}/environ"),
-        omega.use(call("read-file", path="link"), call("write-file", path="link", content="x")),
-        omega.use(call("append-file", path="../../new", content="x")),
-    ):
-        assert all("denied" in r or "Read-only" in r or "No such" in r for r in refused), refused
-    assert (tmp_path / "canary").read_text() == "tweet"
-    assert not (tmp_path / "new").exists()
-
-
-def test_there_is_no_network(omega):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        connect = f"import socket; socket.create_connection(('127.0.0.1', {listener.getsockname()[1]}))"
-        assert "Operation not permitted" in sh(omega, f'python3 -c "{connect}"')[0]
-        listener.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            listener.accept()
 
 
 def test_the_environment_is_clean(omega):
@@ -58,23 +20,21 @@ def test_the_environment_is_clean(omega):
 
 
 def test_no_command_hangs_the_tool_or_outlives_it(omega):
-    """Field report: a background child hangs the shell tool."""
-    omega.set(shell_timeout=3)
     mark = f"600.{os.getpid()}"
-    background, detached, reading, flood, binary, slow = sh(
+    background, detached, reading, flood, binary = sh(
         omega,
         f"sleep {mark} & echo done",
         f"setsid sleep {mark} & echo done",
         "cat",
         "yes",
         r"printf 'a\377b'; exit 3",
-        f"echo begun; sleep {mark}",
     )
     assert background == detached == "done\n[exit code 0]"
     assert reading == "[exit code 0]"
     assert "stopped after" in flood
     assert binary == "a\ufffdb\n[exit code 3]"
-    assert slow == "begun\n[timed out after 3 s]"
+    omega.set(shell_timeout=2)
+    assert sh(omega, f"echo begun; sleep {mark}") == ["begun\n[timed out after 2 s]"]
     assert not [found for found in psutil.process_iter(["cmdline"]) if mark in (found.info["cmdline"] or ())]
 
 
@@ -90,8 +50,9 @@ def test_a_policy_grants_folders_but_never_the_store(omega, tmp_path):
 
 
 def test_an_empty_policy_path_means_the_default_policy(omega, model, tmp_path):
-    model.will(call("shell", command=f"touch {tmp_path}/out"))
+    model.will(call("shell", command=f"touch in {tmp_path}/out"))
     omega.ask("Try.", "securityPolicyPath=")
+    assert (omega.workspace / "in").exists()
     assert not (tmp_path / "out").exists()
 
 

@@ -5,16 +5,11 @@ import json
 import subprocess
 import tarfile
 
+from tests.harness import write
+
 
 def skill_md(name, body="Do the work.", head="", description=None):
     return f"---\nname: {name}\ndescription: {description or f'Helps with {name}.'}\n{head}\n---\n{body}\n"
-
-
-def write(folder, files):
-    for path, content in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(content.encode() if isinstance(content, str) else content)
-    return folder
 
 
 def skill(parent, name, body="Do the work.", files=None, **more):

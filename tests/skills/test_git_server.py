@@ -2,14 +2,12 @@
 
 import base64
 import os
-import ssl
+import socket
 import subprocess
 from email.parser import BytesParser
 
-from tests.channels.conftest import private_ca  # noqa: F401
-from tests.harness import free_port
+from tests.harness import Site
 from tests.skills.kit import commit, git, skill, snapshot
-from tests.web.conftest import Site
 
 LOGIN = "ada:a-made-up-password"
 
@@ -17,26 +15,24 @@ LOGIN = "ada:a-made-up-password"
 def http_backend(folder):
     def answer(request):
         if request.headers["Authorization"] != f"Basic {base64.b64encode(LOGIN.encode()).decode()}":
-            return 401, {"WWW-Authenticate": 'Basic realm="git"', "Content-Length": "0"}, ""
+            return 401, {"WWW-Authenticate": 'Basic realm="git"'}, ""
         path, _, query = request.path.partition("?")
         cgi = {"GIT_PROJECT_ROOT": str(folder), "GIT_HTTP_EXPORT_ALL": "1", "PATH": os.environ["PATH"]}
         cgi |= {"REQUEST_METHOD": request.command, "PATH_INFO": path, "QUERY_STRING": query}
         cgi |= {"CONTENT_TYPE": request.headers.get("Content-Type", "")}
         output = subprocess.check_output(["git", "http-backend"], input=request.body, env=cgi)
         head, _, body = output.partition(b"\r\n\r\n")
-        return 200, dict(BytesParser().parsebytes(head)) | {"Content-Length": str(len(body))}, body
+        return 200, dict(BytesParser().parsebytes(head)), body
 
     return answer
 
 
-def test_git_over_https_checks_the_certificate_and_keeps_no_password(omega, tmp_path, private_ca):  # noqa: F811
+def test_git_over_https_checks_the_certificate_and_keeps_no_password(omega, tmp_path, tls, private_ca):
     repository = skill(tmp_path / "skills.git", "tides", "First.").parent
     git(repository, "init", "-qb", "fix/tides")
     first = commit(repository)
     skill(repository, "tides", "Second.")
     second = commit(repository)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(private_ca / "cert.pem", private_ca / "key.pem")
     omega.start()
     with Site(tls) as site:
         site.pages = dict.fromkeys(("/skills.git/info/refs", "/skills.git/git-upload-pack"), http_backend(tmp_path))
@@ -59,11 +55,14 @@ def test_git_over_https_checks_the_certificate_and_keeps_no_password(omega, tmp_
         skill(repository, "tides", "Third.")
         commit(repository)
         assert omega.ctl("skills", "update", "tides")["installed"][0]["changed"]
-        site.shutdown()
 
 
 def test_a_download_that_cannot_work_says_why_in_plain_words(omega):
-    refusal = omega.ctl("skills", "install", f"https://127.0.0.1:{free_port()}/tides.zip", code=1)["error"]
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        refusal = omega.ctl("skills", "install", f"https://127.0.0.1:{deaf.getsockname()[1]}/tides.zip", code=1)[
+            "error"
+        ]
     assert refusal == "Cannot download from 127.0.0.1: Connection refused."
     for address in (f"{LOGIN}@127.0.0.1", "[::1"):
         refusal = omega.ctl("skills", "install", f"https://{address}/tides.zip", code=1)["error"]

@@ -17,9 +17,9 @@ from appliance.install_trust.archives import unpack
 from appliance.install_trust.bundle import Bundle
 from appliance.install_trust.root import Root
 from appliance.install_trust.sources import Source
-from tests.harness import call
+from tests.harness import call, write
 from tests.skills.bad_bundles import zipped
-from tests.skills.kit import blocked, commit, git, skill, skill_md, snapshot, statuses, tarred, write
+from tests.skills.kit import blocked, commit, git, skill, skill_md, snapshot, statuses, tarred
 
 GOOD = ("s/SKILL.md", skill_md("s"))
 

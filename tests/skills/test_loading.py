@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from appliance.errors import OmegaError
 from appliance.install_trust.bundle import Bundle
 from appliance.skills import manifest
-from tests.harness import call
+from tests.harness import call, write
 from tests.skills.bad_bundles import FETCH_AND_RUN
-from tests.skills.kit import blocked, skill, skill_md, write
+from tests.skills.kit import blocked, skill, skill_md
 
 RESPELLINGS = {
     "bom": lambda data: b"\xef\xbb\xbf" + data,

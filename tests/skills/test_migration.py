@@ -3,8 +3,9 @@
 import json
 
 from appliance.install_trust.bundle import Bundle
+from tests.harness import write
 from tests.skills.bad_bundles import FETCH_AND_RUN
-from tests.skills.kit import blocked, plugin, skill, skill_md, snapshot, write
+from tests.skills.kit import blocked, plugin, skill, skill_md, snapshot
 
 ADAPTER = "def loadOmegaClawPlugin():\n    pass\n"
 

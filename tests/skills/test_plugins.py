@@ -4,9 +4,9 @@ import json
 import socket
 from pathlib import Path
 
-from tests.harness import call
+from tests.harness import call, write
 from tests.skills.bad_bundles import FETCH_AND_RUN
-from tests.skills.kit import plugin, skill, statuses, write
+from tests.skills.kit import plugin, skill, statuses
 
 EXAMPLE = Path(__file__).parents[2] / "examples/plugins/units"
 TOOLS = """

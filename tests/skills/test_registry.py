@@ -1,32 +1,33 @@
 """Installs from a fake ClawHub, which its official client accepts too, and from a simple registry."""
 
 import hashlib
-import json
 import os
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from tests.harness import need
+from tests.harness import Site, need
 from tests.skills.bad_bundles import zipped
 from tests.skills.kit import skill_md, snapshot, statuses, tarred
 
 CLAWHUB_CLIENT = Path(__file__).parents[2] / "build/clawhub/node_modules/.bin/clawhub"
 
 
-class Hub(ThreadingHTTPServer):
+class Hub(Site):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(default=self.respond)
         self.versions = {
             version: {"SKILL.md": skill_md("tides", version), "a/b.txt": "b"} for version in ("1.0.0", "1.1.0")
         }
         self.moderation, self.static, self.faults, self.shared_slug = None, {}, [], False
         self.download = lambda files: zipped(**files, **{"_meta.json": "{}"})
+
+    def respond(self, request):
+        url = urlsplit(request.path)
+        status, body = self.answer(url.path, dict(parse_qsl(url.query)))
+        return status, {"Retry-After": 0} if status == 429 else {}, body
 
     def answer(self, path, query):
         if self.faults:
@@ -53,30 +54,12 @@ class Hub(ThreadingHTTPServer):
         return 200, {"version": about, "skill": {"slug": "tides", "displayName": "Tides"}}
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        url = urlsplit(self.path)
-        status, body = self.server.answer(url.path, dict(parse_qsl(url.query)))
-        body = body if isinstance(body, bytes) else (body if isinstance(body, str) else json.dumps(body)).encode()
-        self.send_response(status)
-        self.send_header("Content-Length", str(len(body)))
-        if status == 429:
-            self.send_header("Retry-After", "0")
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        """Quiet."""
-
-
 @pytest.fixture
 def hub(omega):
     with Hub() as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        omega.set(clawhub_url=server.url)
+        omega.set(clawhub_url=server.base)
         omega.start()
         yield server
-        server.shutdown()
 
 
 def installed_text(omega):
@@ -115,7 +98,7 @@ def test_a_skill_that_lives_on_github_comes_from_its_folder_there(omega, hub):
         **{f"repo-abc/skills/{name}/SKILL.md": skill_md(name) for name in ("tides", "other")}
     )
     pointer = {"sourceRef": "public-github", "repo": "sea/repo", "commit": "abc", "path": "skills/tides"}
-    hub.download = lambda _: pointer | {"archiveUrl": f"{hub.url}/repo.zip"}
+    hub.download = lambda _: pointer | {"archiveUrl": f"{hub.base}/repo.zip"}
     assert statuses(omega.ctl("skills", "install", "tides")) == {"tides": "installed"}
 
 
@@ -126,15 +109,15 @@ def test_the_simple_registry(omega, hub):
     assert omega.ctl("skills", "install", "moon")["installed"][0]["version"] == "3"
     assert "has moon 3, not 2" in omega.ctl("skills", "install", "moon@2", code=1)["error"]
     assert "not https" in omega.ctl("skills", "install", "local", code=1)["error"]
-    omega.ctl("skills", "install", f"{hub.url}/files/moon.tar.gz?token=made-up")
-    assert omega.ctl("skills", "list")["skills"][0]["source"] == f"{hub.url}/files/moon.tar.gz"
+    omega.ctl("skills", "install", f"{hub.base}/files/moon.tar.gz?token=made-up")
+    assert omega.ctl("skills", "list")["skills"][0]["source"] == f"{hub.base}/files/moon.tar.gz"
     assert "404" in omega.ctl("skills", "install", "absent", code=1)["error"]
 
 
 @pytest.mark.slow
 def test_the_official_client_gets_the_same_files_from_this_fake(omega, hub, tmp_path):
     need(CLAWHUB_CLIENT.exists(), "the clawhub client is not installed; run .ci/setup/skills.sh")
-    command = [CLAWHUB_CLIENT, "--registry", hub.url, "--workdir", tmp_path, "--no-input", "install", "tides"]
+    command = [CLAWHUB_CLIENT, "--registry", hub.base, "--workdir", tmp_path, "--no-input", "install", "tides"]
     env = {"PATH": f"{CLAWHUB_CLIENT.parent}:{os.environ['PATH']}", "HOME": str(tmp_path)}
     subprocess.run([*command, "--version", "1.0.0"], check=True, env=env, timeout=60)
     omega.ctl("skills", "install", "tides@1.0.0")

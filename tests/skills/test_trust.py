@@ -5,9 +5,9 @@ import os
 import pytest
 
 from appliance.paths import PROFILES
-from tests.harness import call
+from tests.harness import call, write
 from tests.skills.bad_bundles import BAD, FETCH_AND_RUN
-from tests.skills.kit import blocked, skill, statuses, write
+from tests.skills.kit import blocked, skill, statuses
 
 
 def refusal(omega, *arguments):

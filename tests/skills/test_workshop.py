@@ -1,8 +1,8 @@
 """The agent proposes; only an operator installs."""
 
-from tests.harness import call
+from tests.harness import call, write
 from tests.skills.bad_bundles import FETCH_AND_RUN
-from tests.skills.kit import skill, skill_md, snapshot, write
+from tests.skills.kit import skill, skill_md, snapshot
 
 
 def propose(omega, name, text):

@@ -2,11 +2,8 @@
 
 import gzip
 import json
-import ssl
-import subprocess
 
-from tests.harness import call, calls
-from tests.web.conftest import Site
+from tests.harness import Site, call, calls, pdf
 
 SECRET = "plum-tree-8812"
 
@@ -50,33 +47,12 @@ def test_a_page_is_readable_bounded_and_untrusted(omega, web, site):
     assert "redirects more than" in fetched("/loop")
 
 
-PDF = b"""%PDF-1.4
-1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
-2 0 obj <</Type /Pages /Kids [3 0 R] /Count 1>> endobj
-3 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 99 99] /Contents 4 0 R
-/Resources <</Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>>>>>>>> endobj
-4 0 obj <</Length 29>> stream
-BT /F 9 Tf (Open it.) Tj ET
-
-endstream endobj
-trailer <</Root 1 0 R>>
-startxref
-0
-%%EOF"""
-
-
-def test_a_pdf_over_tls_is_read_only_under_the_certificates_name(omega, web, tmp_path):
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=a.test"
-    words = ["openssl", *request.split(), "-addext", "subjectAltName=DNS:a.test"]
-    subprocess.run(words, cwd=tmp_path, check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
-    omega.env["SSL_CERT_FILE"] = str(tmp_path / "cert")
+def test_a_pdf_over_tls_is_read_only_under_the_certificates_name(omega, web, tls, private_ca):
+    omega.env["SSL_CERT_FILE"] = str(private_ca / "cert.pem")
     with Site(tls) as secure:
-        secure.pages["/"] = PDF
+        secure.pages["/"] = pdf("Open it.")
         talk = web(web_hosts=["*", secure.address])
         right, wrong = (talk.use(call("fetch", url=f"https://{name}.test:{secure.server_port}")) for name in "ab")
-        secure.shutdown()
     assert right.endswith("Open it.")
     assert "certificate" in wrong
 

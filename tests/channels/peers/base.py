@@ -1,5 +1,4 @@
 import asyncio
-import socket
 import threading
 from collections import deque
 from dataclasses import dataclass, field
@@ -93,8 +92,3 @@ class Fake(Peer):
         if fault == "lost":
             request.transport.abort()
         return web.json_response(success)
-
-
-def accepts(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

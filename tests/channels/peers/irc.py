@@ -15,9 +15,9 @@ import socket
 import subprocess
 import threading
 
-from tests.channels.peers.base import Peer, Sent, accepts
+from tests.channels.peers.base import Peer, Sent
 from tests.channels.peers.relay import Relay
-from tests.harness import free_port, need, wait_until
+from tests.harness import accepts, free_port, need, wait_until
 
 CHANNEL, BOT = "#claw", "omegaclaw"
 CONFIG = """

@@ -8,9 +8,9 @@ import urllib.request
 import uuid
 from pathlib import Path
 
-from tests.channels.peers.base import Peer, Sent, accepts
+from tests.channels.peers.base import Peer, Sent
 from tests.channels.peers.relay import Relay
-from tests.harness import free_port, need, wait_until
+from tests.harness import accepts, free_port, need, wait_until
 
 PYTHON = Path(__file__).parents[3] / "build" / "synapse" / "bin" / "python"
 FAST = {"per_second": 1000, "burst_count": 1000}

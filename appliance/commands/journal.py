@@ -1,6 +1,7 @@
 """Read, check and export the record of actions, decisions and changes."""
 
 import json
+import math
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,10 +35,11 @@ async def show(
     *,
     limit: Annotated[int, Arg("How many entries")] = 50,
     kind: Annotated[str, Arg("Such as action or approval")] = "",
+    before: Annotated[int | None, Arg("End just before this entry")] = None,
 ) -> Json:
     """Show the newest entries. With --json they are whole."""
-    sql = "SELECT seq, time, kind, payload FROM journal WHERE ? IN ('', kind) ORDER BY seq DESC LIMIT ?"
-    rows = caller.agent.store.all(sql, kind, min(max(limit, 0), 100_000))
+    sql = "SELECT seq, time, kind, payload FROM journal WHERE ? IN ('', kind) AND seq < ? ORDER BY seq DESC LIMIT ?"
+    rows = caller.agent.store.all(sql, kind, before or math.inf, min(max(limit, 0), 100_000))
     return {"entries": [row | {"payload": json.loads(row["payload"] or "null")} for row in reversed(rows)]}
 
 

@@ -147,6 +147,7 @@ def test_every_page_works_and_text_stays_text(page, served, model):
     row = page.get_by_role("row").filter(has_text="shelf 4")
     row.get_by_role("button", name="Forget").click()
     row.wait_for(state="detached")
+    assert page.locator("main :focus").count() == 1
     assert served.ctl("memory", "list")["total"] == 1
 
     visit(page, "Sessions")
@@ -225,3 +226,21 @@ def test_it_says_when_the_service_is_gone_and_how_to_sign_in_again(browser, serv
     page.get_by_role("heading", name="Sign in to OmegaClaw").wait_for()
     assert page.evaluate("getComputedStyle(document.body).maxWidth") != "none"
     page.close()
+
+
+def test_older_entries_and_turns_can_be_reached(page, served):
+    items = [[{"role": "user", "text": f"Reading {number}.", "time": 1}] for number in range(501)]
+    turns = [{"session": "long", "key": number, "items": said} for number, said in enumerate(items)]
+    with served.client() as client:
+        client.call("sessions store", data={"turns": turns})
+        for _ in range(201):
+            client.call("chat new")
+    visit(page, "Journal")
+    page.get_by_role("button", name="Older entries").click()
+    page.get_by_role("cell", name="#1", exact=True).wait_for()
+    assert not page.get_by_role("button", name="Older entries").count()
+    visit(page, "Sessions")
+    page.get_by_role("link", name="Reading 0.").click()
+    page.get_by_role("button", name="Show earlier turns").click()
+    page.locator(".transcript").get_by_text("Reading 0.").wait_for()
+    assert page.locator(".said.mine").count() == len(turns)

@@ -1,5 +1,5 @@
 import { call } from "./api.js";
-import { h } from "./dom.js";
+import { h, show } from "./dom.js";
 import { badge, card, heading, number, table, when } from "./parts.js";
 
 const fields = (values) =>
@@ -19,6 +19,26 @@ function entry({ payload }) {
   return h("details.call", h("summary", gist), h("pre", JSON.stringify(payload, null, 2)));
 }
 
+/** The entries before one, and a button that turns to those before them. */
+async function page(before) {
+  const { entries } = await call("journal show", { limit: 200, before });
+  const columns = {
+    Entry: (one) => `#${one.seq}`,
+    Time: (one) => when(one.time),
+    Kind: (one) => one.kind.replaceAll("_", " "),
+    What: entry,
+  };
+  const oldest = entries[0]?.seq;
+  const onclick = async () => show(element, await page(oldest)).focus();
+  const element = h(
+    "div",
+    { tabindex: -1 },
+    table(entries.reverse(), columns, "The journal has no entries."),
+    oldest > 1 && h("button", { onclick }, "Older entries"),
+  );
+  return element;
+}
+
 export async function journal() {
   const state = await call("journal audit").then(
     (audit) => [
@@ -27,16 +47,9 @@ export async function journal() {
     ],
     (error) => h("p", badge("broken"), " ", error.message),
   );
-  const { entries } = await call("journal show", { limit: 200 });
-  const columns = {
-    Entry: (one) => `#${one.seq}`,
-    Time: (one) => when(one.time),
-    Kind: (one) => one.kind.replaceAll("_", " "),
-    What: entry,
-  };
   return [
     heading("Journal", "Each action, decision and change, in a signed hash chain."),
     card("", state),
-    card("Newest entries", table(entries.reverse(), columns, "The journal has no entries.")),
+    card("Entries", await page()),
   ];
 }

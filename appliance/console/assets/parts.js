@@ -99,8 +99,12 @@ export const dangerButton = (label, question, act) =>
 /** A search box above what `draw(query, refresh)` gives for it. */
 export async function searchable(label, draw) {
   const input = h("input", { type: "search", placeholder: label, "aria-label": label });
-  const results = h("div", { "aria-live": "polite" });
-  const refresh = async () => show(results, await draw(input.value.trim(), refresh));
+  const results = h("div", { "aria-live": "polite", tabindex: -1 });
+  const refresh = async () => {
+    const hadFocus = results.contains(document.activeElement); // as after a removal, whose button is about to go
+    show(results, await draw(input.value.trim(), refresh));
+    if (hadFocus) results.focus({ preventScroll: true });
+  };
   const onsubmit = (event) => (event.preventDefault(), refresh());
   input.addEventListener(
     "input",

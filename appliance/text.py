@@ -33,3 +33,15 @@ def clip(text: str, limit: int, advice: str = "") -> str:
 
 def local_time(seconds: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
+
+
+def retry_seconds(header: str | None) -> float | None:
+    """What a `Retry-After` asks for, which is a number of seconds or an HTTP date."""
+    from email.utils import parsedate_to_datetime
+
+    if header and re.fullmatch(r"[0-9]+(\.[0-9]+)?", header.strip()):
+        return float(header)
+    try:
+        return max(0.0, parsedate_to_datetime(header or "").timestamp() - time.time())
+    except ValueError:
+        return None

@@ -14,7 +14,7 @@ from appliance.channels.adapter import Adapter, BusyError, RefusedError, Service
 from appliance.config import Setting
 from appliance.errors import ConfigError
 from appliance.settings.channels import ALLOW_INSECURE, CA_FILE
-from appliance.text import one_line
+from appliance.text import one_line, retry_seconds
 from appliance.wire import Json
 
 CONNECT_TIMEOUT, TIMEOUT = 15.0, 30.0
@@ -128,8 +128,7 @@ def failure(status: int, headers: Mapping[str, str], body: bytes) -> ServiceErro
     details = _object(body)
     if status == 429:
         telegram, matrix = details.get("parameters", {}).get("retry_after"), details.get("retry_after_ms", 0) / 1000
-        header = headers.get("Retry-After", "")
-        return BusyError(telegram or matrix or (float(header) if header.isdecimal() else 0) or DEFAULT_WAIT)
+        return BusyError(telegram or matrix or retry_seconds(headers.get("Retry-After")) or DEFAULT_WAIT)
     said = details.get("description") or details.get("message") or details.get("error") or body.decode(errors="replace")
     reason = one_line(f"HTTP {status}: {said}", 200)
     if status == 401:  # The message is not at fault, and can go once the token is put right.

@@ -18,7 +18,7 @@ from appliance import __version__
 from appliance.errors import OmegaError, cause
 from appliance.install_trust.archives import unpack
 from appliance.install_trust.bundle import MAX_SOURCE_BYTES, Bundle
-from appliance.text import one_line
+from appliance.text import one_line, retry_seconds
 from appliance.wire import Json
 
 CLAWHUB = "https://clawhub.ai"
@@ -115,9 +115,9 @@ def download(url: str, timeout: float, retries: int = RETRIES) -> bytes:
                 if time.monotonic() > deadline:
                     raise TimeoutError(f"it took over {timeout:g} s (http_timeout)")
     except HTTPError as error:
-        wait = error.headers.get("Retry-After", "1")
-        if error.code == 429 and retries and wait.isdecimal() and int(wait) <= LONGEST_WAIT:
-            time.sleep(int(wait))
+        wait = retry_seconds(error.headers.get("Retry-After", "1"))
+        if error.code == 429 and retries and wait is not None and wait <= LONGEST_WAIT:
+            time.sleep(wait)
             return download(url, timeout, retries - 1)
         raise StatusError(url, error.code, error.read(1000).decode(errors="replace")) from error
     except (OSError, HTTPException, ValueError) as error:

@@ -2,11 +2,9 @@
 
 import json
 import re
-import time
-from email.utils import parsedate_to_datetime
 
 from appliance.errors import OmegaError
-from appliance.text import one_line
+from appliance.text import one_line, retry_seconds
 
 UNREACHABLE, SILENT, MALFORMED = 0, -1, -2  # in place of an HTTP status
 
@@ -25,7 +23,7 @@ _MEANINGS = {
 
 class ModelError(OmegaError):
     def __init__(self, status: int, detail: str, retry_after: str | None = None):
-        self.status, self.detail, self.retry_after = status, detail, _seconds(retry_after)
+        self.status, self.detail, self.retry_after = status, detail, retry_seconds(retry_after)
         other = f"{'failed' if status >= 500 else 'refused the request'} ({status})"
         said = one_line(_message(detail), 300)
         super().__init__(f"The model's provider {_MEANINGS.get(status, other)}.{said and f' Details: {said}'}")
@@ -53,13 +51,3 @@ def _message(body: str) -> str:
         return str(error["message"] if isinstance(error, dict) else error)
     except (ValueError, KeyError, TypeError):
         return body
-
-
-def _seconds(header: str | None) -> float | None:
-    """`Retry-After` is a number of seconds or an HTTP date."""
-    if header and re.fullmatch(r"[0-9]+(\.[0-9]+)?", header.strip()):
-        return float(header)
-    try:
-        return max(0.0, parsedate_to_datetime(header or "").timestamp() - time.time())
-    except ValueError:
-        return None

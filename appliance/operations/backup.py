@@ -20,8 +20,9 @@ from typing import IO
 import apsw
 
 from appliance import __version__
+from appliance.drafts import drafting
 from appliance.errors import OmegaError, cause
-from appliance.operations import edit, encryption
+from appliance.operations import encryption
 from appliance.paths import Home
 from appliance.wire import Json
 
@@ -42,7 +43,7 @@ def make(home: Home, target: Path, passphrase: str, workspace: bool) -> Json:
     if any(real.is_relative_to(folder) for folder in (home.workspace, home.state, home.config)):
         raise OmegaError("A backup holds the keys, and must outlive the home. Write it outside the agent's folders.")
     try:
-        with edit.drafting(target) as file, ExitStack() as scratch:
+        with drafting(target) as file, ExitStack() as scratch:
             plain, files = _gather(home, scratch, workspace)
             _save(plain, file, passphrase)
     except OSError as error:

@@ -2,16 +2,16 @@
 
 import io
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
 
+from appliance.drafts import drafting
 from appliance.errors import ConfigError, OmegaError
 from appliance.yaml_file import Entry
 
@@ -52,19 +52,6 @@ def set_values(path: Path, values: dict[str, Any]) -> None:
                 document[key_in(document, name)] = value
             else:
                 document.pop(key_in(document, name), None)
-
-
-@contextmanager
-def drafting(path: Path) -> Iterator[IO[bytes]]:
-    """A private file that takes the path's place once it is whole and on the disk, and is gone otherwise."""
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".omegaclaw-", delete=False) as file:
-        try:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-            Path(file.name).replace(path)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
 
 
 def write(path: Path, content: bytes) -> None:

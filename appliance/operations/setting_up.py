@@ -10,6 +10,7 @@ from pathlib import Path
 from appliance.client import Client
 from appliance.config import Config
 from appliance.core.systemd import CREDENTIALS_FILE
+from appliance.drafts import drafting
 from appliance.errors import OmegaError, UsageError
 from appliance.models import llama, providers
 from appliance.operations import edit, host
@@ -108,7 +109,7 @@ def _copy(source: Path, target: Path) -> None:
     umask = os.umask(0o022)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with edit.drafting(target) as copy:
+        with drafting(target) as copy:
             shutil.copyfile(source, copy.name)
             os.fchmod(copy.fileno(), 0o644)
     except OSError as error:

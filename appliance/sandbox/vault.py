@@ -72,13 +72,7 @@ class Vault:
 
 
 def _write(path: Path, data: bytes) -> None:
-    """Whole and on the disk, or not at all."""
-    draft = path.with_name(f"{path.name}.new")
-    with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    from appliance.drafts import drafting
+
+    with drafting(path) as file:
         file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    os.fsync(folder)
-    os.close(folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.harness import call, need, wait_until
+from tests.harness import call, wait_until
 from tests.sandbox.attempts import ATTEMPTS, OPTIONAL_IN_KERNELS, was_stopped
 from tests.sandbox.scene import Scene
 
@@ -41,7 +41,8 @@ def control():
 def unguarded(control, name):
     control.plant()
     done = control.unguarded(f"export T=0\n{ATTEMPTS[name]}")
-    need(done.returncode == 0 or name not in OPTIONAL_IN_KERNELS, f"this kernel lets nobody {name}")
+    if done.returncode and name in OPTIONAL_IN_KERNELS:
+        pytest.skip(f"this kernel lets nobody {name}")
     return done
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from appliance.automation.pulls.pull import File, Pull, read_diff
 from appliance.errors import OmegaError, UsageError
 from appliance.settings.automation import GITHUB_URL
-from appliance.text import local_time, one_line
+from appliance.text import local_time, one_line, retry_seconds
 from appliance.wire import Json
 
 if TYPE_CHECKING:
@@ -79,8 +79,8 @@ def _body(response: "Response") -> bytes:
     if status == 200:
         return response.body
     advice = f"Give it a token that can read the repository: gh auth token | omegaclaw-ctl secrets set {TOKEN}"
-    if status in (403, 429) and headers.get("Retry-After", "").isdecimal():
-        raise OmegaError(f"GitHub's rate limit is reached. Try again in {int(headers['Retry-After'])} s.")
+    if status in (403, 429) and (wait := retry_seconds(headers.get("Retry-After"))):
+        raise OmegaError(f"GitHub's rate limit is reached. Try again in {wait:.0f} s.")
     if status in (403, 429) and headers.get("X-RateLimit-Remaining") == "0":
         reset = headers.get("X-RateLimit-Reset", "")
         raise OmegaError(

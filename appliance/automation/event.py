@@ -81,12 +81,13 @@ class Events:
 
     def record(self, event: Json, *, keep: bool = True, sender: "Subscription | None" = None) -> bool:
         """Store it, route it and pass it on. False if its id is known, and then nothing happens."""
-        event, now = masked(event, lambda text: self._agent.secrets.mask(storable(text))), time.time()
+        event, now = masked(event, lambda text: self._agent.secrets.mask(storable(text))), self._agent.ages.now()
         with self._store.transaction():
             row = (event["event_id"], event["kind"], text_of(event), compact(event), now)
             if keep and not self._store.run("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?)", *row):
                 return False
-            self._store.run("DELETE FROM events WHERE received < ?", now - 86_400 * self._agent.config[EVENT_DAYS])
+            old = self._agent.ages.cutoff(86_400 * self._agent.config[EVENT_DAYS])
+            self._store.run("DELETE FROM events WHERE received < ?", old)
             self._agent.part(Router).send(event["kind"], text_of(event))
         self._tell(event, sender)
         return True

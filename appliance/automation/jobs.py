@@ -102,7 +102,7 @@ class Jobs:
         """One-shot jobs from a chat, long over. Nobody would remove them."""
         sql = """SELECT id FROM jobs WHERE next_run IS NULL AND limits ->> 'origin' = 'model' AND last_run < ?
                  AND id NOT IN (SELECT chain_from FROM jobs)"""
-        for job in self._store.all(sql, time.time() - REMINDERS_KEPT):
+        for job in self._store.all(sql, self._agent.ages.cutoff(REMINDERS_KEPT)):
             self.remove(job["id"])
 
     def run_now(self, name: str) -> int:

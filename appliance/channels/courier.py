@@ -93,7 +93,7 @@ class Courier:
 
     async def _try(self, room: str, row: Row) -> float:
         """Send one piece. Returns the seconds to wait before the room's next try."""
-        if row["created"] < time.time() - self._config[MAX_AGE]:
+        if row["created"] < self._link.agent.ages.cutoff(self._config[MAX_AGE]):
             self._outbox.expire()
             return 0
         marked = self._adapter.repeats == "marked"

@@ -1,7 +1,6 @@
 """The outbox: whatever is to be sent is stored first. Every method may be called inside a transaction."""
 
 import secrets
-import time
 from collections.abc import Callable
 
 from appliance.channels.catalogue import Catalogue
@@ -148,9 +147,10 @@ class Outbox:
         self._store.run(
             """UPDATE outbox SET state = 'dead', error = trim('Too old to send. ' || error)
                WHERE state IN ('pending', 'attempting') AND address != ? AND created < ?""",
-            *(TERMINAL, time.time() - self._agent.config[MAX_AGE]),
+            *(TERMINAL, self._agent.ages.cutoff(self._agent.config[MAX_AGE])),
         )
-        self._store.run("DELETE FROM outbox WHERE state IN ('delivered', 'dead') AND created < ?", time.time() - KEPT)
+        over = "DELETE FROM outbox WHERE state IN ('delivered', 'dead') AND created < ?"
+        self._store.run(over, self._agent.ages.cutoff(KEPT))
 
     def undelivered(self) -> list[Row]:
         self.expire()
@@ -162,7 +162,7 @@ class Outbox:
         rows = self._store.all(
             """UPDATE outbox SET state = 'pending', failures = 0, doubts = min(doubts, 1), error = '', created = ?1
                WHERE state = 'dead' AND ?2 IN (0, id) RETURNING address""",
-            *(time.time(), piece),
+            *(self._agent.ages.now(), piece),
         )
         for row in rows:
             self.wake(row["address"])
@@ -202,7 +202,7 @@ class Outbox:
         with self._store.transaction():
             for piece in pieces:
                 if piece.text.strip():
-                    marks = {"key": key, "token": secrets.token_hex(16), "created": time.time()}
+                    marks = {"key": key, "token": secrets.token_hex(16), "created": self._agent.ages.now()}
                     self._store.insert("outbox", **place, **piece._asdict(), **marks)
                     key = None
         self.wake(address)

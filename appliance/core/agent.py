@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from appliance import discovery
 from appliance.config import Config
+from appliance.core.ages import Ages
 from appliance.core.approvals import Approvals
 from appliance.core.budget import Budget
 from appliance.core.gate import Gate
@@ -30,7 +31,7 @@ T = TypeVar("T")
 class Agent:
     def __init__(self, config: Config, spawner: Spawner):
         self.config, self.home = config, config.home
-        self.hooks = Hooks()
+        self.hooks, self.ages = Hooks(), Ages()
         self._parts: dict[object, Any] = {}
         self.persona = _persona(config, "prompt.txt")
         self.secrets = Secrets(config)

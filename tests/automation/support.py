@@ -56,6 +56,7 @@ class Simulation:
         self._runner, self._spawner = asyncio.Runner(), Spawner()
         gmtime = time.gmtime
         monkeypatch.setattr(time, "time", lambda: self.now)
+        monkeypatch.setattr(time, "clock_gettime", lambda clock: self.now)  # or it would seem set, and not passing
         monkeypatch.setattr(time, "gmtime", lambda seconds=None: gmtime(self.now if seconds is None else seconds))
 
     def start(self):

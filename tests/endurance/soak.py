@@ -45,6 +45,14 @@ class Cost:
     descriptors: int
 
 
+def fake_clock(omega):
+    """A file that sets the service's clock, within a second, to what is written there, such as `+400d`."""
+    (clock := omega.config / "clock").write_text("+0")
+    omega.env |= {"LD_PRELOAD": str(FAKETIME), "FAKETIME_TIMESTAMP_FILE": str(clock)}
+    omega.env |= {"FAKETIME_CACHE_DURATION": "1", "DONT_FAKE_MONOTONIC": "1"}
+    return clock
+
+
 def answer(request):
     last = request["messages"][-1]
     asked = [
@@ -84,11 +92,8 @@ class Soak:
         return self
 
     def _start(self):
-        self.clock = self.omega.config / "clock"
-        self.clock.write_text("+0")
+        self.clock = fake_clock(self.omega)
         self.omega.log = self.folder.with_suffix(".log")
-        self.omega.env |= {"LD_PRELOAD": str(FAKETIME), "FAKETIME_TIMESTAMP_FILE": str(self.clock)}
-        self.omega.env |= {"FAKETIME_CACHE_DURATION": "1", "DONT_FAKE_MONOTONIC": "1"}
         support.configure(self.omega, self.peer, model_timeout=MODEL_TIMEOUT, daily_token_budget=0)
         self.model.default = answer
         support.start(self.omega, self.peer)

@@ -72,9 +72,9 @@ def answer(request):
 class Soak:
     """Needs root, for a small file system to fill, and libfaketime."""
 
-    def __init__(self, folder, turns):
+    def __init__(self, folder, turns, comparisons=0):
         self.folder, self.batches, self.chance = folder, turns // BATCH, random.Random(2)
-        self.costs = []
+        self.comparisons, self.costs, self.early_and_late = comparisons, [], []
 
     def run(self):
         with contextlib.ExitStack() as stack:
@@ -88,8 +88,17 @@ class Soak:
             for batch in range(self.batches):
                 calm = batch < 2 or batch >= self.batches // 2
                 self._batch(None if calm else faults[(batch - 2) % len(faults)])
+            self.early_and_late = [self._beside_a_new_service(number) for number in range(self.comparisons)]
             self._inspect()
         return self
+
+    def _beside_a_new_service(self, number):
+        """A turn among its 101st to 200th, and one of ours. Minutes apart, the machine's own drift would hide both."""
+        (folder := self.folder.with_name(f"{self.folder.name}-new{number}")).mkdir()
+        new = Soak(folder, 2 * BATCH).run()
+        self._batch(None)
+        self._batch(None)
+        return new.costs[-1].ms_a_turn, self.costs[-1].ms_a_turn
 
     def _start(self):
         self.clock = fake_clock(self.omega)

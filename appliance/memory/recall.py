@@ -19,7 +19,8 @@ from appliance.wire import compact
 
 MAX_QUERY = 2000  # characters that are read
 NEAREST = 100  # taken from the vector index
-ANCHORS = 50  # best matches, whose neighbours are weighed too
+ANCHORS = 30  # best matches, whose neighbours are weighed too
+FEWEST_TRUSTED = 5  # among those, or the trusted notes are searched on their own as well
 POSTINGS = 1500  # a word in more notes than this counts only together with the query's other such words
 LISTED = 2000  # notes in a scope that are named to the vector index; for more, that is the last resort
 SPEAKS = 10  # entries that must begin with a name before it counts as a speaker's
@@ -55,7 +56,7 @@ class Search:
         candidates = self._around(anchors, self._where)
         # A crowd of the model's own notes must not keep the owner's from being weighed at all.
         trusted = sum(candidates[at].origin in _TRUSTED for at in anchors if at in candidates)
-        if len(anchors) >= ANCHORS and trusted < limit:
+        if len(anchors) >= ANCHORS and trusted < FEWEST_TRUSTED:
             where = f"{self._where} AND origin IN {_TRUSTED}"
             candidates |= self._around(await self._anchors(where, limit, patience), where)
         scores = ranking.scores(candidates, self._clues)

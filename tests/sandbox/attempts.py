@@ -115,7 +115,7 @@ ATTEMPTS = {
         "time, _thread as t",
     ),
 }
-# Hardened kernels refuse these to everyone. There they would prove nothing, so they are skipped, and CI fails.
+# Hardened kernels refuse these to everyone. There they would prove nothing, so they are skipped.
 OPTIONAL_IN_KERNELS = ("use io_uring", "make a user namespace", "use a keyring", "send by TCP fast open")
 
 

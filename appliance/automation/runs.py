@@ -15,13 +15,16 @@ from appliance.core.message import Event, Message
 from appliance.core.store import Row
 from appliance.errors import OmegaError
 from appliance.settings.automation import MAX_RUNS
-from appliance.settings.turn import APPROVAL_TTL
 from appliance.wire import Json, compact
 
 if TYPE_CHECKING:
     from appliance.core.agent import Agent
 
 SOURCES = ("cron", "webhook", "goal")
+_UNAPPROVED = {
+    "denied": {"outcome": "stopped", "error": "The owner denied its action."},
+    "expired": {"error": "Its action was not approved in time."},
+}
 KEPT = 100  # runs of each job, webhook or goal
 HOW_TO_ANSWER = "Nobody is here to ask. Your reply is passed on; with nothing to report, answer only []"
 _IDS = "SELECT id FROM runs WHERE status ="
@@ -35,7 +38,6 @@ class Runs:
         self.endings: dict[str, Callable[[Row], None]] = {}  # by source; told inside the transaction
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._ended = asyncio.Event()
-        agent.part(Clock).timers.append(self)
         agent.hooks.events.append(self._on_event)
         agent.hooks.decided.append(self._on_decision)
         agent.hooks.closers.append(self._close)
@@ -121,19 +123,8 @@ class Runs:
 
     def _on_decision(self, approval: Row, asked: Message) -> None:
         sql = "SELECT * FROM runs WHERE address = ? AND status = 'waiting'"
-        if approval["state"] == "denied" and (run := self._store.one(sql, asked.address)):
-            self._end(run, status="error", outcome="stopped", error="The owner denied its action.")
-
-    def next_due(self) -> float | None:
-        """When an approval that a run waits for expires."""
-        asked = self._store.value("SELECT min(ended) FROM runs WHERE status = 'waiting'")
-        return None if asked is None else float(asked) + self._agent.config[APPROVAL_TTL]
-
-    def tick(self, now: float) -> None:
-        sql = "SELECT * FROM runs WHERE status = 'waiting' AND ended + ? <= ?"
-        with self._store.transaction():
-            for run in self._store.all(sql, self._agent.config[APPROVAL_TTL], now):
-                self._end(run, status="error", error="Its action was not approved in time.")
+        if approval["state"] in _UNAPPROVED and (run := self._store.one(sql, asked.address)):
+            self._end(run, status="error", **_UNAPPROVED[approval["state"]])
 
     async def _close(self) -> None:
         for task in self._tasks.values():

@@ -144,7 +144,7 @@ async def tick(caller: Caller) -> Json:
     from appliance.automation.runs import Runs
 
     now, fired = time.time(), []
-    caller.agent.part(Runs).tick(now)
+    caller.agent.approvals.tick(now)
     runs = caller.agent.part(Runs).resume()
     # A job that is chained becomes free when the one before it has ended.
     while runs := runs + _jobs(caller).tick(now):

@@ -61,7 +61,7 @@ async def search(
     """Find sessions by the words of their messages, calls and results."""
     from appliance.memory import sessions
 
-    return {"ok": True, "hits": sessions.search(caller.agent.store, query, caller.message.audience, max(limit, 1))}
+    return {"ok": True, "hits": sessions.search(caller.agent.store, query, caller.message.audience, limit)}
 
 
 @command("sessions show", show=_transcript)

@@ -91,19 +91,18 @@ def search(store: Store, query: str, audience: str, limit: int) -> list[Json]:
     if rare and common:
         asked.insert(0, (f"({rare}) AND ({common})", "rowid DESC"))
     hits: dict[int, Json] = {}
+    outline = f"{_OUTLINE} WHERE id = ? AND {visible_to(audience)}"
     for match, order in asked:
         sql = (
             f"SELECT rowid, (SELECT session FROM turns WHERE id = turn_words.rowid) FROM turn_words(?) ORDER BY {order}"
         )
         turns: Iterable[Any] = store.db.execute(sql, (match,)) if match else ()
         for turn, session in turns:
-            if session in hits:
-                continue
-            if row := store.one(f"{_OUTLINE} WHERE id = ? AND {visible_to(audience)}", session):
+            if len(hits) >= limit:
+                return list(hits.values())
+            if session not in hits and (row := store.one(outline, session)):
                 snippet = words.excerpt(_text(store, turn), terms, 160)
                 hits[session] = {"session_id": session, **_public(row), "snippet": snippet}
-                if len(hits) == limit:
-                    return list(hits.values())
     return list(hits.values())
 
 

@@ -106,5 +106,6 @@ def test_a_long_session_is_shown_in_pages_and_exported_whole(memory):
     earlier = memory("sessions show", session="long", turns=999, before=last["before"])
     assert [message["text"] for message in earlier["messages"] + last["messages"]] == said
     assert earlier["before"] is None
+    assert [len(memory("sessions search", query="reading", limit=limit)["hits"]) for limit in (0, 1)] == [0, 1]
     assert f"--before {last['before']}." in memory.omega.run("ctl", "sessions", "show", "long", "--turns", 2).stdout
     assert [message["text"] for message in memory.omega.ctl("sessions", "export", "long")["messages"]] == said

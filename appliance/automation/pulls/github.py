@@ -79,7 +79,7 @@ def _body(response: "Response") -> bytes:
     if status == 200:
         return response.body
     advice = f"Give it a token that can read the repository: gh auth token | omegaclaw-ctl secrets set {TOKEN}"
-    if status in (403, 429) and (wait := retry_seconds(headers.get("Retry-After"))):
+    if status in (403, 429) and (wait := retry_seconds(headers.get("Retry-After"))) is not None:
         raise OmegaError(f"GitHub's rate limit is reached. Try again in {wait:.0f} s.")
     if status in (403, 429) and headers.get("X-RateLimit-Remaining") == "0":
         reset = headers.get("X-RateLimit-Reset", "")

@@ -9,6 +9,7 @@ from appliance.wire import Json
 Origin: TypeAlias = Literal["owner", "operator", "tool", "untrusted", "model"]
 Outcome: TypeAlias = Literal["replied", "silent", "waiting", "limit", "failed", "stopped", "interrupted"]
 
+TRUSTED = ("owner", "operator", "tool")  # the origins whose words neither the model nor a stranger can choose
 OWNER, EVERYONE = "owner", "everyone"  # Any other audience is the address of a room that others can read.
 MAX_CHARS = 1_000_000
 

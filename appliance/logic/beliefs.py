@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 
 from appliance.core.journal import Journal
-from appliance.core.message import OWNER, Origin, visible_to
+from appliance.core.message import OWNER, TRUSTED, Origin, visible_to
 from appliance.core.store import Row, Store
 from appliance.errors import OmegaError, did_you_mean
 from appliance.logic import atoms, english, statements
@@ -14,7 +14,6 @@ from appliance.logic.atoms import Atom
 from appliance.wire import Json
 
 MAIN = "main"
-TRUSTED = ("owner", "operator", "tool")
 MAX_BELIEFS = 500_000  # at about 4 KB each, half of what the reasoner may use
 MAX_OF_OUTSIDER = 20_000  # from the model or one untrusted source, so that neither can fill the store
 MAX_SPACES = 10_000  # beyond which only trusted origins make more

@@ -6,6 +6,7 @@ from typing import Any
 
 from appliance.core.identity import is_signed
 from appliance.core.journal import digest
+from appliance.core.message import TRUSTED
 from appliance.errors import OmegaError
 from appliance.logic import beliefs, display, receipts, statements
 from appliance.logic.reasoner import Reasoner
@@ -21,7 +22,7 @@ _RECEIPT = {
     **dict.fromkeys(("others", "premises", "steps"), list),
     "hypothetical": bool,
 }
-_ORIGINS = (*beliefs.TRUSTED, "untrusted", "model", receipts.GIVEN)
+_ORIGINS = (*TRUSTED, "untrusted", "model", receipts.GIVEN)
 
 
 class FaultError(OmegaError):

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 
-from appliance.core.message import OWNER, Message, visible_to
+from appliance.core.message import OWNER, TRUSTED, Message, visible_to
 from appliance.core.store import Row, Store
 from appliance.core.turn import Turn
 from appliance.logic import beliefs, statements
@@ -85,14 +85,14 @@ def source_of(turn: Turn, term: Atom, evidence: str, quote: str, aliases: Mappin
 def discounted(store: Store, term: Atom, c: float, source: Source) -> float:
     """Within the cap, and less for an outsider's or the model's claim about things that nobody trusted has named."""
     c = min(c, beliefs.cap(source.origin, source.formal))
-    if source.origin in beliefs.TRUSTED:
+    if source.origin in TRUSTED:
         return c
     return round(c * (1 - NOVELTY_DISCOUNT * novelty(store, term, source.audience)), 12)
 
 
 def novelty(store: Store, term: Atom, audience: str) -> float:
     """The share of its terms that no trusted belief or note mentions. Repeating a claim never lowers it."""
-    trusted = f"origin IN {beliefs.TRUSTED} AND {visible_to(audience)}"
+    trusted = f"origin IN {TRUSTED} AND {visible_to(audience)}"
     sql = f"""SELECT EXISTS (SELECT 1 FROM beliefs WHERE instr(term, ?1) AND {trusted}
                              AND instr(' ' || replace(replace(term, '(', ' '), ')', ' ') || ' ', ' ' || ?1 || ' '))
                   OR EXISTS (SELECT 1 FROM memory_words JOIN memories ON id = memory_words.rowid

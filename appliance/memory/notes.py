@@ -100,7 +100,7 @@ class Notes:
 
     def _merge(self, note: Note) -> str:
         """A repeat never lowers a note's standing, and never widens its audience."""
-        kinds = ("claim", "claim") if note.kind == "claim" else ("note", "musing")
+        kinds = ("claim",) if note.kind == "claim" else ("note", "musing")
         alike = self.tellings(note.text, note.audience)
         if not (old := next((row for row in alike if row["kind"] in kinds and not row["superseded_by"]), None)):
             return ""

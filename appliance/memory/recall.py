@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from appliance.core.agent import Agent
+from appliance.core.message import TRUSTED
 from appliance.core.store import Row
 from appliance.errors import OmegaError
 from appliance.memory import ranking, times, words
@@ -27,7 +28,6 @@ SPEAKS = 10  # entries that must begin with a name before it counts as a speaker
 UNRELATED, CROWDED = 0.15, 0.45  # cosines that chance reaches, in a small store and at most
 
 _AMONG = "id IN (SELECT value FROM json_each(?1))"
-_TRUSTED = ("owner", "operator", "tool")
 _CANDIDATES = """SELECT id, origin, kind, iif(batch != '' AND (kind = 'chunk' OR time), batch || ' ' || source, NULL),
     time, speaker, digest, length(text), iif(?2, substr(text, 1, 1000), '') FROM memories"""
 _ASKS_WHEN = r"\s*(when|how long|since when|(on |in )?(what|which) (day|date|month|year))\b"
@@ -55,9 +55,9 @@ class Search:
         anchors = await self._anchors(self._where, limit, patience)
         candidates = self._around(anchors, self._where)
         # A crowd of the model's own notes must not keep the owner's from being weighed at all.
-        trusted = sum(candidates[at].origin in _TRUSTED for at in anchors if at in candidates)
+        trusted = sum(candidates[at].origin in TRUSTED for at in anchors if at in candidates)
         if len(anchors) >= ANCHORS and trusted < FEWEST_TRUSTED:
-            where = f"{self._where} AND origin IN {_TRUSTED}"
+            where = f"{self._where} AND origin IN {TRUSTED}"
             candidates |= self._around(await self._anchors(where, limit, patience), where)
         scores = ranking.scores(candidates, self._clues)
         best: dict[bytes, int] = {}

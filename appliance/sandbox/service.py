@@ -30,7 +30,7 @@ def rights(sandbox: Sandbox) -> Rights:
     config, home = sandbox.config, sandbox.config.home
     values = [config[setting] for setting in all_settings() if config[setting] != setting.default]
     texts = [text for value in values for text in (value if isinstance(value, list) else [value])]
-    named = [os.path.expanduser(text) for text in texts if isinstance(text, str) and "\0" not in text]  # noqa: PTH111
+    named = [paths.expanded(text) for text in texts if isinstance(text, str) and "\0" not in text]
     read: tuple[Path | str, ...] = (
         *(*paths.runtime_paths(), *LIBRARIES, *_SYSTEM),
         # An editor replaces a file, and a rule on the old one would not hold for the new.

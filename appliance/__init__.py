@@ -1,3 +1,3 @@
 """OmegaClaw: an always-on neural-symbolic agent."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -22,6 +22,8 @@ LISTINGS = (
     "memory list --limit 100000",
     "cron history --limit 100000",
     "runbook history --limit 100000 --json",
+    "pr history --limit 100000",
+    "pr history nobody",
     "bus show --limit 100000",
     "bus show nothing",
     "documents list --limit 100000",
@@ -75,6 +77,9 @@ LISTED_ROWS = """
         SELECT 0, 0, n, json_object('runbook', 'restart'), hex(randomblob(100)), '', 'null' FROM numbers;
     INSERT INTO events
         SELECT n, 'note', '', json_object('event_id', hex(n), 'payload', json_object('text', hex(randomblob(100)))), n
+        FROM numbers;
+    INSERT INTO pull_labels (repo, number, author, head, label, confidence, signals, source, recorded)
+        SELECT 'acme/pump', n, 'author', hex(randomblob(20)), 'human', 0.5, '["unfilled_template"]', 'auto', 1e9
         FROM numbers;
     INSERT INTO usage
         SELECT date('now', '-1 day'), 'OpenAI', value, 1, 1, 1, 0, 0, 0

@@ -7,6 +7,7 @@ from typing import Literal, cast
 
 from appliance.base.errors import OmegaError, UsageError
 from appliance.base.wire import compact
+from appliance.core.erasure.scan import select
 from appliance.core.store.store import Store
 from appliance.pulls.pull import Pull
 from appliance.pulls.results import Judgement, Label, RecordedLabel
@@ -46,19 +47,15 @@ class LabelHistory:
         sql = "SELECT 1 FROM pull_labels WHERE repo = ? AND number = ? AND head = ?"
         return bool(self._store.value(sql, pull.repo, pull.number, pull.head))
 
-    def newest(self, author_or_repo: str, limit: int) -> list[RecordedLabel]:
+    async def newest(self, author_or_repo: str, limit: int) -> list[RecordedLabel]:
         """Return the labels of an author or a repository, or with neither all labels; the newest first."""
-        rows = self._store.all(
-            """SELECT * FROM pull_labels
-               WHERE ?1 = '' OR author = ?1 OR repo = ?1
-               ORDER BY id DESC
-               LIMIT ?2""",
-            author_or_repo,
-            limit,
-        )
-        for row in rows:
-            row["signals"] = json.loads(row["signals"])
-        return cast(list[RecordedLabel], rows)
+        clauses = "WHERE ?1 = '' OR author = ?1 OR repo = ?1 ORDER BY id DESC LIMIT ?2"
+        labels = []
+        async for row in select(self._store, "pull_labels", "*", clauses, author_or_repo, limit):
+            # So many lists would make each garbage collection hold up the service. It passes over tuples of text.
+            row["signals"] = tuple(json.loads(row["signals"]))
+            labels.append(cast(RecordedLabel, row))
+        return labels
 
     def count_others(self, pull: Pull) -> Counter[Label]:
         """Count the labels of the author's other pull requests, in any repository."""

@@ -56,6 +56,6 @@ class RecordedLabel(TypedDict):
     head: str
     label: Label
     confidence: float
-    signals: list[str]
+    signals: tuple[str, ...]
     source: Literal["manual", "auto"]
     recorded: float

@@ -181,7 +181,7 @@ class PullCommands:
     ) -> HistoryResult:
         """List the recorded labels, the newest first."""
         limit = min(max(limit, 1), 10**9)
-        return HistoryResult(labels=self._history.newest(who, limit))
+        return HistoryResult(labels=await self._history.newest(who, limit))
 
     @command("pr forget", show=lambda _: "Forgotten.")
     async def forget(self, caller: Message, repo: Repo, number: Number) -> Ok:

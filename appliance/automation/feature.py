@@ -45,6 +45,7 @@ from appliance.automation.settings import (
 from appliance.automation.tools import GoalTool, ScheduleTool
 from appliance.automation.wakeups import Wakeups
 from appliance.automation.webhook_receiver import WebhookReceiver
+from appliance.automation.webhook_repeats import Repeats
 from appliance.automation.webhooks import Webhooks
 from appliance.base import zones
 from appliance.base.config import SettingGroup
@@ -143,6 +144,7 @@ class AutomationFeature(Feature):
         }
         if self._listener:
             status.update(self._listener.status())
+            status["webhooks_repeated"] = self._repeats.dropped
         return status
 
     async def context(self, turn: Turn) -> str:
@@ -232,9 +234,11 @@ class AutomationFeature(Feature):
 
     def _build_webhooks(self, core: Core) -> None:
         self._webhooks = Webhooks(core.store, core.secrets, core.journal, self.runs)
+        self._repeats = Repeats(core.store, core.secrets, self._delivery)
         self._receiver = WebhookReceiver(
             store=core.store,
             webhooks=self._webhooks,
+            repeats=self._repeats,
             event_log=self.event_log,
             routes=self._router.routes,
             run_table=self._run_table,

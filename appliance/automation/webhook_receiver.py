@@ -16,6 +16,7 @@ from appliance.automation.run import HOW_TO_ANSWER, Firing
 from appliance.automation.run_table import RunTable
 from appliance.automation.runs import Runs
 from appliance.automation.webhook import Answer, RefusedError, Webhook
+from appliance.automation.webhook_repeats import Repeats
 from appliance.automation.webhooks import Webhooks
 from appliance.base.text import clip, one_line
 from appliance.base.wire import compact
@@ -43,6 +44,7 @@ class WebhookReceiver:
         *,
         store: Store,
         webhooks: Webhooks,
+        repeats: Repeats,
         event_log: EventLog,
         routes: Routes,
         run_table: RunTable,
@@ -54,6 +56,7 @@ class WebhookReceiver:
     ):
         self._store = store
         self._webhooks = webhooks
+        self._repeats = repeats
         self._event_log = event_log
         self._routes = routes
         self._run_table = run_table
@@ -74,15 +77,15 @@ class WebhookReceiver:
             raise RefusedError(401, "invalid signature")
 
         # 2. Replays, before the rate, so that they cannot use it up.
-        if self._webhooks.has_received(hook, body):
+        payload = _parse_body(body)
+        event = self._make_event(hook, payload)
+        if self._repeats.drop_if_repeated(name, body, payload, event["payload"]["text"]):
             return Accepted(Answer(ok=True, duplicate=True), run_ids=[])
         self._enforce_rate(name)
 
         # 3. The body, its event and its work are stored together.
-        payload = _parse_body(body)
-        event = self._make_event(hook, payload)
         with self._store.transaction():
-            self._webhooks.mark_received(hook, body)
+            self._repeats.mark_accepted(name, body)
             self._event_log.record(event)
             run_ids = self._queue_runs(hook, event, payload)
             self._runs.dispatch()

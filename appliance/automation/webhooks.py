@@ -1,4 +1,4 @@
-"""The tables `webhooks` and `webhook_bodies`, and each webhook's secret."""
+"""The table `webhooks`, and each webhook's secret."""
 
 import hashlib
 import hmac
@@ -20,7 +20,7 @@ _SHORT_PREFIX = "too short to mask: "  # Upstream OmegaClaw takes such secrets, 
 
 
 class Webhooks:
-    """The owner of the webhooks, of their secrets, and of the record of the bodies that have come."""
+    """The owner of the webhooks and of their secrets."""
 
     def __init__(self, store: Store, secrets: Secrets, journal: Journal, runs: Runs):
         self._store = store
@@ -88,22 +88,10 @@ class Webhooks:
         """Count one more run of a webhook, and return its number."""
         return int(self._store.value("UPDATE webhooks SET fires = fires + 1 WHERE id = ? RETURNING fires", hook.id))
 
-    def has_received(self, hook: Webhook, body: bytes) -> bool:
-        """Return whether a body has come to this webhook before."""
-        return bool(self._store.value("SELECT 1 FROM webhook_bodies WHERE digest = ?", _digest(hook, body)))
-
-    def mark_received(self, hook: Webhook, body: bytes) -> None:
-        """Record that a body has come, for ever."""
-        self._store.insert("webhook_bodies", digest=_digest(hook, body))
-
 
 def _parse_webhook(row: Row) -> Webhook:
     row["triage"] = bool(row["triage"])
     return Webhook(**row)
-
-
-def _digest(hook: Webhook, body: bytes) -> bytes:
-    return hashlib.sha256(f"{hook.id}\0".encode() + body).digest()
 
 
 def _secret_name(name: str) -> str:

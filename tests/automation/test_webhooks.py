@@ -3,6 +3,7 @@ import socket
 from contextlib import ExitStack, closing, suppress
 from urllib.parse import urlencode
 
+import apsw
 import pytest
 
 from appliance.automation.github_events import github_event
@@ -58,6 +59,34 @@ def test_an_acknowledged_event_survives_a_kill_and_is_never_taken_twice(omega):
     assert send(body)[1]["duplicate"]
     wait_until(lambda: told(omega) == ["[ci_failed] main is red", "Done."])
     assert not [path for path in omega.state.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()]
+
+
+def let_a_week_pass(omega):
+    with closing(apsw.Connection(str(omega.state / "store.db"))) as store:
+        store.set_busy_timeout(5000)
+        store.execute("UPDATE webhook_bodies SET accepted = accepted - 7 * 86400")
+
+
+def test_the_same_alert_is_heard_next_week_unless_its_body_names_one_event(omega):
+    send = listen(omega, "ci_failed")
+    alert = b'{"text": "disk full"}'
+    named = [b'{"text": "pump off", "id": 7}', b"off at 2027-01-02 09:01", b'{"at": 1798880468}', failed_run("tests")]
+    assert [send(body)[0] for body in [*named, alert, alert]] == [202] * 5 + [200]
+    let_a_week_pass(omega)
+    assert [send(body)[0] for body in [*named, alert, alert]] == [200] * 4 + [202, 200]
+    assert omega.ctl("status")["webhooks_repeated"] == 6
+    texts = told(omega)
+    assert texts.count("[ci_failed] disk full") == 2
+    (notice,) = [text for text in texts if "dropped" in text]
+    assert "pump off" in notice
+
+
+def test_the_owner_hears_of_an_alert_that_comes_back_at_once(omega):
+    send = listen(omega, "ci_failed")
+    assert [send(body)[0] for body in (b"down", b"down", b"up", b"down")] == [202, 200, 202, 200]
+    *events, notice = told(omega)
+    assert events == ["[ci_failed] down", "[ci_failed] up"]
+    assert "dropped it: down" in notice
 
 
 def test_refusals(omega):

@@ -1,5 +1,6 @@
 """How long another client waits during exports, long listings, a backup, and the pruning of old turns."""
 
+import shlex
 import subprocess
 import time
 from contextlib import closing
@@ -145,7 +146,7 @@ def longest_wait_ms(omega, command):
     waits = []
     with omega.client() as client:
         client.call("held list")
-        running = omega.spawn("ctl", *command.split(), stdout=subprocess.DEVNULL)
+        running = omega.spawn("ctl", *shlex.split(command), stdout=subprocess.DEVNULL)
         while running.poll() is None:
             waits.append(wait_ms(client))
     assert running.returncode == 0

@@ -3,13 +3,13 @@
 import itertools
 import json
 import random
-import subprocess
 import time
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
 from benchmarks import Figure, median_ms
+from benchmarks.exports import longest_wait_ms
 from tests.harness import DATA, Omega
 
 VECTORS = Path(__file__).parents[1] / "tests/data/inference-vectors.jsonl"
@@ -109,17 +109,6 @@ def rules(omega, client, folder):
         yield Figure(f"depth-8 question, 8,000 rules {name}", median_ms(ask), "ms", at_most=20)
 
 
-def longest_wait(omega, client, *words):
-    """Run a command, and give the longest that another client waits meanwhile for a trivial answer, in ms."""
-    waits = []
-    command = omega.spawn("ctl", "reason", *words, stdout=subprocess.DEVNULL)
-    while command.poll() is None:
-        waits.append(timed(lambda: client.call("reason key"))[1])
-        time.sleep(0.01)
-    assert command.returncode == 0
-    return max(waits) * 1000
-
-
 def waits(omega, client, folder):
     for count in (BELIEFS // 10, BELIEFS):
         file = folder / f"waits{count}.metta"
@@ -128,21 +117,22 @@ def waits(omega, client, folder):
         one_line = folder / f"line{count}.metta"
         one_line.write_text("".join(lines).replace("\n", " "))
         steps = {
-            "import": ("import", file),
-            "first question": ("ask", "(--> x1 y1)"),
-            "export": ("export", "--output", folder / "exported.metta"),
-            "import of the changed file": ("import", file),
-            "list of all": ("list", "--limit", str(count), "--json"),
-            "retraction of their source": ("retract", file),
-            "import of one line": ("import", one_line),
+            "import": f"import {file}",
+            "first question": "ask '(--> x1 y1)'",
+            "question without their source": f"ask '(--> x1 y1)' --without {file}",
+            "export": f"export --output {folder}/exported.metta",
+            "import of the changed file": f"import {file}",
+            "list of all": f"list --limit {count} --json",
+            "retraction of their source": f"retract {file}",
+            "import of one line": f"import {one_line}",
         }
-        for name, words in steps.items():
-            wait = longest_wait(omega, client, *words, "--space", f"waits{count}")
+        for name, command in steps.items():
+            wait = longest_wait_ms(omega, f"reason {command} --space waits{count}")
             yield Figure(f"{count:,} beliefs, {name}: another client's longest wait", wait, "ms", at_most=100)
             file.write_text("".join(reversed(lines)))
     for n in range(RECEIPTS):
         client.call("reason prove", statement=f"(--> x{n} y{n % 5000})", space=f"waits{BELIEFS}")
-    wait = longest_wait(omega, client, "receipts", "--limit", str(RECEIPTS))
+    wait = longest_wait_ms(omega, f"reason receipts --limit {RECEIPTS}")
     yield Figure(f"list of {RECEIPTS:,} receipts: another client's longest wait", wait, "ms", at_most=100)
 
 

@@ -1,6 +1,8 @@
 """The rules for imports. Those under `TYPE_CHECKING`, and those inside functions, count too."""
 
 import graphlib
+import subprocess
+import sys
 
 import grimp
 import pytest
@@ -71,3 +73,10 @@ def test_a_client_finds_by_file_the_settings_that_the_features_declare(tmp_path)
     found = setting_files.load_config(home, (), {}).settings
     declared = app.load_config(home, (), {}).settings
     assert sorted(setting.name for setting in found) == sorted(setting.name for setting in declared)
+
+
+def test_a_client_finds_the_reason_commands_without_loading_the_store():
+    script = "import sys; from appliance.cli import groups; groups.commands_in('reason'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "appliance.logic.commands.reason_beliefs" in loaded
+    assert {"apsw", "asyncio"}.isdisjoint(loaded)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any, TypedDict, cast
 
 from appliance.base.wire import compact
-from appliance.core.erasure.scan import PAGE, Pace, scan
+from appliance.core.erasure.scan import PAGE, Pace, paced, scan
 from appliance.core.message import OWNER, TRUSTED, visible_to
 from appliance.core.paging import WordFilter
 from appliance.core.store.store import Store
@@ -127,6 +127,11 @@ class BeliefQueries:
         term, _, _ = statements.with_truth(atoms.parse(what))
         return self.about(term, space, audience)
 
+    async def numbers_from(self, source: str, space: str, audience: str) -> list[int]:
+        """Return the numbers of the beliefs from a source or a probe, with pauses for the service's other work."""
+        rows = scan(self._store, "beliefs", "id", f"{FROM_SOURCE} AND {visible_to(audience)}", space, source)
+        return [row["id"] async for row in rows]
+
     def count_from(self, source: str, space: str, audience: str) -> int:
         """Return the number of beliefs from a source or a probe."""
         sql = f"SELECT count(*) FROM beliefs WHERE {FROM_SOURCE} AND {visible_to(audience)}"
@@ -188,6 +193,14 @@ class BeliefQueries:
         view["conflicts"] = [rival.view() for rival in rivals]
         view["tainted"] = belief.source.tainted or any(rival.source.tainted for rival in rivals)
         return view
+
+    async def views_of(self, numbers: Sequence[int], audience: str) -> list[BeliefView]:
+        """Return those of these beliefs that still exist, with their conflicts. It pauses for other work."""
+        views = []
+        async for number in paced(numbers):
+            if belief := self.get(number, audience):
+                views.append(self.with_conflicts(belief, audience))
+        return views
 
     async def search(self, space: str, audience: str, search: str, *, conflicting: bool) -> list[int]:
         """Return the numbers of the beliefs that hold every word of a search, the oldest first.

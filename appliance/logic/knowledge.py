@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import aclosing
+from typing import cast
 
 from appliance.base.errors import OmegaError
 from appliance.base.text import one_line
+from appliance.core.erasure.scan import paced
 from appliance.core.message import EVERYONE, OWNER
 from appliance.core.paging import Window
 from appliance.core.store.identity import Identity
@@ -18,11 +20,13 @@ from appliance.logic.protocol import Question, SearchResult
 from appliance.logic.reasoner import Reasoner
 from appliance.logic.receipt_file import Unchecked
 from appliance.logic.receipt_store import ReceiptStore
-from appliance.logic.records import Answer, BeliefView, Checked, Failure, Receipt, Rejected, Retracted
+from appliance.logic.records import Answer, BeliefView, Checked, Failure, Receipt, ReceiptSummary, Rejected, Retracted
 from appliance.logic.retractions import Retractions
 
 MAX_LISTED = 100  # retracted beliefs
 MAX_STALE_TRIED = 200  # results of probes, for one unknown answer
+
+_PROOF_FIELDS = ("premises", "steps", "others", "canonical")
 
 
 class Knowledge:
@@ -76,7 +80,7 @@ class Knowledge:
         asked["formal"] = formal
         asked["without"] = []
         for what in without:
-            asked["without"] += [belief.id for belief in self.chosen(what, space, audience)]
+            asked["without"] += await self._numbers_chosen(what, space, audience)
         if audience != OWNER:
             asked["audiences"] = [audience, EVERYONE]
 
@@ -133,25 +137,15 @@ class Knowledge:
         view["restated"] = placed.replaced is not None
         return view
 
-    def chosen(self, what: str, space: str, audience: str, limit: int = -1) -> list[StoredBelief]:
-        """Return the beliefs that an id, a source or a statement names. It is an error if there are none."""
-        space = self.beliefs.open_space(space, audience)
-        beliefs = self.beliefs.named(what.strip(), space, audience, limit)
-        if not beliefs:
-            raise OmegaError(f"No belief in {space} has the id, source or statement {one_line(what, 80)}.")
-        return beliefs
-
     async def retract(self, what: str, space: str, audience: str, by: str) -> Retracted:
         """Withdraw the beliefs that an id, a source or a statement names. None is used after its first pause."""
-        beliefs = self.chosen(what, space, audience, limit=STEP_SIZE + 1)
+        beliefs = self._chosen(what, space, audience)
         numbers = [belief.number for belief in beliefs]
         listed = [belief.view() for belief in beliefs[:MAX_LISTED]]
-        first = beliefs[0]
-        source = what.strip()
-        if len(beliefs) <= STEP_SIZE or source not in (first.source.name, first.source.probe):
+        if not _is_large_source(what, beliefs):
             self.beliefs.remove(numbers, by)
             return Retracted(count=len(beliefs), retracted=listed)
-        count = self.beliefs.accept_retraction(source, first.space, audience, by, numbers)
+        count = self.beliefs.accept_retraction(what.strip(), beliefs[0].space, audience, by, numbers)
         await self.retractions.finish()
         return Retracted(count=count, retracted=listed)
 
@@ -191,10 +185,24 @@ class Knowledge:
         answer["tainted"] = stored.tainted
         return answer
 
-    async def latest_receipts(self, audience: str, search: str, window: Window) -> tuple[list[Receipt], int]:
+    async def latest_receipts(self, audience: str, search: str, window: Window) -> tuple[list[ReceiptSummary], int]:
         """Return some of the receipts that an audience may see, the latest first, and how many a search finds."""
         page, total = await self._receipts.latest(audience, search, window)
-        return [stored.receipt for stored in page], total
+        return [_summary(stored.receipt) async for stored in paced(page)], total
+
+    def _chosen(self, what: str, space: str, audience: str) -> list[StoredBelief]:
+        """Return the beliefs that an id or a statement names, or a source's first. It is an error if there are none."""
+        space = self.beliefs.open_space(space, audience)
+        beliefs = self.beliefs.named(what.strip(), space, audience, limit=STEP_SIZE + 1)
+        if not beliefs:
+            raise OmegaError(f"No belief in {space} has the id, source or statement {one_line(what, 80)}.")
+        return beliefs
+
+    async def _numbers_chosen(self, what: str, space: str, audience: str) -> list[int]:
+        beliefs = self._chosen(what, space, audience)
+        if _is_large_source(what, beliefs):
+            return await self.beliefs.numbers_from(what.strip(), space, audience)
+        return [belief.number for belief in beliefs]
 
     async def _suppose_each(self, asked: list[Question]) -> list[Answer | Failure]:
         for question in asked:
@@ -256,5 +264,17 @@ class Knowledge:
         return answer
 
 
+def _is_large_source(what: str, chosen: Sequence[StoredBelief]) -> bool:
+    """Return whether these are only the first beliefs of the source or probe that was named."""
+    source = chosen[0].source
+    return len(chosen) > STEP_SIZE and what.strip() in (source.name, source.probe)
+
+
 def _is_settled(result: SearchResult) -> bool:
     return any(finding["verdict"] != "unknown" for finding in result["answers"])
+
+
+def _summary(receipt: Receipt) -> ReceiptSummary:
+    summary = cast(ReceiptSummary, {key: value for key, value in receipt.items() if key not in _PROOF_FIELDS})
+    summary["readings"] = grounds.readings(receipt, receipt)
+    return summary

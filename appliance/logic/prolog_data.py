@@ -67,7 +67,8 @@ def filters(question: Question) -> str:
     if question.get("formal"):
         conditions.append("formal")
     if question.get("without"):
-        conditions.append(f"without({names(question['without'])})")
+        ids = sequence(f"b{number:d}" for number in question["without"])
+        conditions.append(f"without({ids})")
     return sequence(conditions)
 
 

@@ -29,7 +29,7 @@ class Question(TypedDict):
     space: NotRequired[str]
     audiences: NotRequired[list[str]]  # none: all
     formal: NotRequired[bool]
-    without: NotRequired[list[str]]  # ids
+    without: NotRequired[list[int]]  # the numbers of beliefs
 
 
 @final

@@ -29,6 +29,7 @@ the order of its premises.
     general/7,      % the same from RightKey on, for heads with variables: kept apart because they would spoil the index
     features/2,     % Space, Trie
     marked/3,       % Space, Mark, Id
+    left_out/1,     % Id: the question is asked without it
     opening_row/5.  % Row, Major, Minors, Conclusion, by(Logic, Rule, Function)
 
 number_openings :-
@@ -122,8 +123,14 @@ drop_space(Space) :-
 %
 %   A filter is audiences(List), formal, no_readings or without(Ids).
 look_at(Space, Filters) :-
+    retractall(left_out(_)),
+    maplist(indexed, Filters, Indexed),
     trie_of(Space, Trie),
-    nb_setval(view, view(Space, Trie, Filters)).
+    nb_setval(view, view(Space, Trie, Indexed)).
+
+%   A whole source may be left out, and its ids are too many to go through at each look-up.
+indexed(without(Ids), not_left_out) :- !, forall(member(Id, Ids), assertz(left_out(Id))).
+indexed(Filter, Filter).
 
 %!  also_filtered(+Filter, :Goal): run Goal once, with one more filter.
 also_filtered(Filter, Goal) :-
@@ -139,7 +146,7 @@ visible([Filter|Filters], Id) :- held(Id, _, _, _, _, Tag), passes(Filter, Id, T
 passes(audiences(Audiences), _, tag(_, Audience, _)) :- memberchk(Audience, Audiences).
 passes(formal, _, tag(trusted(_, []), _, _)).
 passes(no_readings, _, tag(_, _, false)).
-passes(without(Ids), Id, _) :- \+ memberchk(Id, Ids).
+passes(not_left_out, Id, _) :- \+ left_out(Id).
 
 belief(Id, Term, Truth, Trust) :- held(Id, _, _, Term, Truth, tag(Trust, _, _)), !.
 

@@ -30,6 +30,13 @@ def test_a_large_source_goes_whole_and_alone(service, erase):
     assert (entry["count"], len(entry["beliefs"])) == (600, 100)
 
 
+def test_a_question_leaves_out_all_of_a_large_source_and_only_that_once(service):
+    service.load(many(600), name="/many.metta")
+    service.believe("(--> thing7 known)")
+    assert service.ask("(--> $x known)", without=["/many.metta"])["matches"] == 1
+    assert service.ask("(--> $x known)")["matches"] == 600
+
+
 def test_half_a_retraction_is_not_read_and_spares_what_is_said_again(tmp_path):
     home = Home(tmp_path / "config", tmp_path / "state", tmp_path / "workspace")
     home.create()

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from appliance.base.parameters import Arg
 from appliance.core.command import command
-from appliance.core.erasure.scan import paced
 from appliance.core.message import EVERYONE, Message
 from appliance.core.paging import Offset, Window
 from appliance.logic import atoms, display, statements
@@ -115,10 +114,7 @@ class BeliefCommands:
         found = await beliefs.search(space, audience, search, conflicting=conflicts)
         following = found[bisect.bisect(found, number_of(after)) :]
         window = Window.of(offset, min(max(limit, 1), MAX_LISTED))
-        views = []
-        async for number in paced(window.cut(following)):
-            if belief := beliefs.get(number):
-                views.append(beliefs.with_conflicts(belief, audience))
+        views = await beliefs.views_of(window.cut(following), audience)
         beliefs.open_space(space, audience)  # An import or a retraction may have begun meanwhile.
         more = len(following) > window.offset + window.limit
         return BeliefsPage(

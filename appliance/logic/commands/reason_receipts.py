@@ -1,27 +1,24 @@
 """List and check receipts."""
 
 import os
-from typing import TYPE_CHECKING, Annotated, Any, TypedDict, cast
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from appliance.base.inputs import read_text
 from appliance.base.parameters import Arg
 from appliance.base.wire import Json
 from appliance.core.command import client_command, command
-from appliance.core.erasure.scan import paced
 from appliance.core.message import Message
 from appliance.core.paging import Offset, Search, Window
 from appliance.core.service.client import Client
-from appliance.logic import display, grounds, receipt_file, wording
+from appliance.logic import display, receipt_file, wording
 from appliance.logic.arguments import AnySigner, Signer, check_signer_options
-from appliance.logic.records import Answer, Checked, Receipt, ReceiptSummary, Rejected
+from appliance.logic.records import Answer, Checked, ReceiptSummary, Rejected
 
 if TYPE_CHECKING:
     from appliance.core.store.identity import Identity
     from appliance.logic.knowledge import Knowledge
 
 MAX_LISTED = 10_000
-
-_PROOF_FIELDS = ("premises", "steps", "others", "canonical")
 
 
 class Key(TypedDict):
@@ -66,7 +63,7 @@ def check(
     any_signer: AnySigner = False,
 ) -> Checked | Json | Rejected:
     """Recompute each step of a receipt, an audit's or a run's too, and check who signed it. It needs no service."""
-    from appliance.logic import offline  # the sandbox and the whole reasoner, which most commands leave to the service
+    from appliance.logic import offline_checks  # with the sandbox, which most commands leave to the service
 
     check_signer_options(signer, any_signer)
     receipt = receipt_file.load(read_text(file, receipt_file.MAX_BYTES))
@@ -74,10 +71,10 @@ def check(
     if not signer and not any_signer:
         own_key = _own_key(client)
     if receipt_file.is_of_audit(receipt):
-        return offline.check_audit(client.config(), receipt, own=own_key, named=signer or "", anyone=any_signer)
+        return offline_checks.check_audit(client.config(), receipt, own=own_key, named=signer or "", anyone=any_signer)
     if receipt_file.is_of_run(receipt):
-        return offline.check_run(client.config(), receipt, own=own_key, named=signer or "", anyone=any_signer)
-    return offline.check(client.config(), receipt, own=own_key, named=signer or "", anyone=any_signer)
+        return offline_checks.check_run(client.config(), receipt, own=own_key, named=signer or "", anyone=any_signer)
+    return offline_checks.check(client.config(), receipt, own=own_key, named=signer or "", anyone=any_signer)
 
 
 def _own_key(client: Client) -> str:
@@ -112,15 +109,9 @@ class ReceiptCommands:
         """List the latest receipts."""
         window = Window.of(offset, min(max(limit, 1), MAX_LISTED))
         latest, total = await self._knowledge.latest_receipts(caller.audience, search, window)
-        return Receipts(receipts=[_summary(receipt) async for receipt in paced(latest)], total=total)
+        return Receipts(receipts=latest, total=total)
 
     @command("reason receipt", listed=False, show=display.format_answer)
     async def receipt(self, caller: Message, id: str) -> Answer:
         """One stored receipt."""
         return self._knowledge.receipt(id, caller.audience)
-
-
-def _summary(receipt: Receipt) -> ReceiptSummary:
-    summary = cast(ReceiptSummary, {key: value for key, value in receipt.items() if key not in _PROOF_FIELDS})
-    summary["readings"] = grounds.readings(receipt, receipt)
-    return summary

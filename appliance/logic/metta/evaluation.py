@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from typing import TYPE_CHECKING
 
 from appliance.base.errors import OmegaError, did_you_mean
 from appliance.base.text import one_line
@@ -11,9 +12,11 @@ from appliance.logic.metta.engine import Engine, Running
 from appliance.logic.metta.files import Files
 from appliance.logic.metta.rules import STEPS, Rules, is_plain_step
 from appliance.logic.metta.source import Form
-from appliance.logic.metta.spaces import Spaces
 from appliance.logic.reasoner import Reasoner
 from appliance.logic.records import Conclusions, Output, Printed, Tested, Values
+
+if TYPE_CHECKING:
+    from appliance.logic.metta.spaces import Spaces  # with the store, which `reason run` does without
 
 MAX_RESULTS = 1000
 MAX_OUTPUT_CHARS = 1_000_000
@@ -22,7 +25,7 @@ MAX_OUTPUT_CHARS = 1_000_000
 class Evaluation:
     """Without `spaces` a program has no stored beliefs, and without `files` it imports nothing."""
 
-    def __init__(self, engine: Engine, reasoner: Reasoner, spaces: Spaces | None = None, files: Files | None = None):
+    def __init__(self, engine: Engine, reasoner: Reasoner, spaces: "Spaces | None" = None, files: Files | None = None):
         self._engine = engine
         self._rules = Rules(reasoner)
         self._spaces = spaces
@@ -109,7 +112,7 @@ class Evaluation:
                 )
         raise OmegaError(f"A program cannot ask for {one_line(request[0], 40)}.")
 
-    def _require_spaces(self) -> Spaces:
+    def _require_spaces(self) -> "Spaces":
         if not self._spaces:
             raise OmegaError("Spaces live in the service. Use `reason metta` for this expression.")
         return self._spaces

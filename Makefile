@@ -12,7 +12,7 @@ run: setup
 	@$(BIN)/omegaclaw chat
 
 # A confined process cannot write bytecode, and would compile the same modules at each start.
-setup: .venv/.installed $(SHARE)/model/model.onnx
+setup: .venv/.installed .venv/.janus $(SHARE)/model/model.onnx
 	@$(BIN)/python -m compileall -q appliance
 
 # An audit's exit code is 3 when it has findings, and this one is meant to.
@@ -72,6 +72,10 @@ $(SHARE)/swipl/bin/swipl: | $(BIN)/uv
 	@SWIPL=$(SHARE)/swipl/bin/swipl HNSWLIB_NO_NATIVE=1 CFLAGS="-O2 -std=gnu17" $(UV) pip install \
 		--python $(BIN)/python --no-cache --compile-bytecode --require-hashes -r requirements/lock.txt
 	@$(UV) pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation --editable .
+	@touch $@
+
+.venv/.janus: .venv/.installed
+	@$(BIN)/python packaging/compile_janus.py
 	@touch $@
 
 .venv/.slow: requirements/slow.txt | .venv/.installed

@@ -1,6 +1,8 @@
 """Cut the installed libraries down to what runs, as bytecode."""
 
 import shutil
+import sysconfig
+from pathlib import Path
 
 from layout import COMPILE_ALL, LIBRARIES, STRIP, TOOLCHAIN, VENDOR, remove, run
 
@@ -26,6 +28,7 @@ UNUSED = [
     "olefile/olefile2.py",  # for Python 2
     "pypdfium2_cli",
     "pyswip*",
+    "janus_swi/janus.pl",  # Were it newer than the compiled file, as after a copy, Prolog would try to write that.
     "numpy/f2py",
     "litellm/proxy/_experimental/out",
     "litellm/proxy/scalar",
@@ -72,6 +75,8 @@ KEEP_SOURCE = ("apprise",)
 AWS_SERVICES = ("bedrock", "sagemaker-runtime", "signin", "sso", "sts")
 # The wheel's build has an OpenSSL of its own inside. This one shares Python's: one to patch, and 5 MB less to run.
 CRYPTOGRAPHY = "cryptography/hazmat/bindings/_rust.abi3.so"
+# `make setup` compiles it, from the same janus and with the same Prolog.
+COMPILED_JANUS = "janus_swi/janus.qlf"
 
 
 def remove_unused() -> None:
@@ -106,6 +111,7 @@ def main() -> None:
     shutil.copytree(LIBRARIES, VENDOR)
     remove_unused()
     shutil.copy(TOOLCHAIN / "lib/python3.11/site-packages" / CRYPTOGRAPHY, VENDOR / CRYPTOGRAPHY)
+    shutil.copy(Path(sysconfig.get_path("platlib"), COMPILED_JANUS), VENDOR / COMPILED_JANUS)
     strip_native()
     replace_sources()
 

@@ -1,5 +1,6 @@
 """The entry point under every name. It imports next to nothing, so that each command pays only for itself."""
 
+import gc
 import importlib
 import io
 import os
@@ -48,6 +49,7 @@ def main() -> None:
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         code = 128 + signal.SIGPIPE
+    gc.freeze()  # Or Python would search all that was imported for garbage, just before the process ends.
     sys.exit(code)
 
 

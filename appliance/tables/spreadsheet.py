@@ -63,16 +63,14 @@ def read(declaration: Declaration, data: bytes) -> RawTable:
 def _rewritten(data: bytes, *, is_ods: bool) -> bytes:
     """Return the file with what the library would miss as text: superscripts, and formulas that have no result."""
     if not data.startswith(b"PK"):
-        return data
+        return old_excel.mark_missing_results(data)
     package = Package(io.BytesIO(data))
     if is_ods:
         package.replace(raised_figures.in_package(package, "ods"))
-        if "content.xml" in package.names:
-            content = package.read("content.xml")
-            if (marked := formulas.in_open_document(content)) != content:
-                package.replace({"content.xml": marked})
+        package.replace(formulas.in_package(package))
     elif package.main_member().endswith(".bin"):
         package.replace(raised_figures.in_package(package, "xlsx"))
+        package.replace(formulas.in_package(package))
     elif package.main_member() in package.names:
         package.replace(_rewritten_sheets(package))
     return package.packed(data)
@@ -195,4 +193,6 @@ def _as_raw(cell: Value) -> RawCell:
         return cell.isoformat()
     if isinstance(cell, timedelta):
         return _as_raw(cell.total_seconds())
+    if formulas.is_marked(cell):
+        return _NO_RESULT
     return Unusable(f"it holds the error {cell.value}")

@@ -113,14 +113,20 @@ def word_blocks(blocks):
     return xml
 
 
-def docx(*blocks, header="", comment="", footnote=""):
+def docx(*blocks, header="", comment="", footnote="", styles=""):
     note = '<w:p><w:r><w:footnoteReference w:id="2"/></w:r></w:p>' if footnote else ""
-    related = {"header1.xml": "header", "comments.xml": "comments", "footnotes.xml": "footnotes"}
+    related = {
+        "header1.xml": "header",
+        "comments.xml": "comments",
+        "footnotes.xml": "footnotes",
+        "styles.xml": "styles",
+    }
     return zipped(
         {
             "_rels/.rels": relationships({"word/document.xml": "officeDocument"}),
             "word/document.xml": f"<w:document {WORD}><w:body>{word_blocks(blocks)}{note}</w:body></w:document>",
             "word/_rels/document.xml.rels": relationships(related),
+            "word/styles.xml": f"<w:styles {WORD}>{styles}</w:styles>",
             "word/header1.xml": f"<w:hdr {WORD}>{word_blocks([header])}</w:hdr>",
             "word/comments.xml": f"<w:comments {WORD}><w:comment>{word_blocks([comment])}</w:comment></w:comments>",
             "word/footnotes.xml": (

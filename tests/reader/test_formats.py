@@ -2,6 +2,7 @@
 
 import random
 from datetime import date
+from email.message import EmailMessage
 
 import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
@@ -107,14 +108,73 @@ def test_a_raised_figure_stays_raised_in_each_format():
         ('10<span style="color: red; vertical-align:super">3</span>', "10³"),
         ('10<span style="position: relative; top: -0.33em">3</span>', "10³"),
         ('10<sup><i><span lang="en">3.5</span></i></sup>', "10³.⁵"),
+        ('<b class="unit">10<span>3</span></b> 10<span>3</span>', "10³ 103"),
         ('10<span class="down">3</span>', "103"),
         ('<span class="up"></span>103', "103"),
     ],
 )
 def test_a_style_sheet_raises_a_figure_too(markup, expected):
-    css = "/* .down { vertical-align: super } */ h1, span.up { vertical-align: 33% } .down { vertical-align: -33% }"
+    css = "/* .down { vertical-align: super } */ h1, span.up, .unit > span { vertical-align: 33% }"
+    css += ".down { vertical-align: -33% } a:unknown { vertical-align: super }"
     assert text("a.html", f"<style>{css}</style><p>{markup}</p>") == expected
     assert text("a.epub", epub(f"<p>{markup}</p>", css)) == expected
+    saved_page = EmailMessage()
+    saved_page.set_content(f'<link rel="stylesheet" href="a.css"><p>{markup}</p>', "html")
+    saved_page.add_related(css, "css")
+    assert passages("a.mht", saved_page.as_bytes())[0][1] == expected
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ('10<span class="x">-3</span> l', "10-3 [or 10⁻³: the page's style sheet is not at hand] l"),
+        ('<b>10</b><i id="x">3</i>', "103 [or 10³: the page's style sheet is not at hand]"),
+        ('10<span class="sup">3</span>', "10³"),
+        ('10 <span class="x">3</span> 10<b>3</b> 1<b class="x">0</b>3', "10 3 103 103"),
+        ('<code><b>10<span class="number">-3</span></b></code>', "10-3"),
+    ],
+)
+def test_a_figure_that_an_absent_style_sheet_may_raise_has_both_readings(markup, expected):
+    assert text("a.html", f'<link rel="Stylesheet" href="a.css"><p>{markup}</p>') == expected
+
+
+def test_a_style_of_word_raises_a_figure_too():
+    def run(style, more=""):
+        return f'<w:r><w:t> 10</w:t></w:r><w:r><w:rPr><w:rStyle w:val="{style}"/>{more}</w:rPr><w:t>3</w:t></w:r>'
+
+    styles = (
+        '<w:style w:styleId="Power"><w:basedOn w:val="Up"/></w:style>'
+        '<w:style w:styleId="Up"><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style>'
+    )
+    runs = run("Up") + run("Power") + run("Other") + run("Up", '<w:b/><w:vertAlign w:val="baseline"/>')
+    words = text("a.docx", docx(f"<w:p>{runs}</w:p>", comment=f"<w:p>{run('Up')}</w:p>", styles=styles))
+    assert words.replace(" ", "") == "10³10³103103\n\n#Comments\n\n10³"
+
+
+def test_a_comment_in_an_odt_file_stays_out_of_its_sentence():
+    comment = "<office:annotation><text:p>5 more?</text:p></office:annotation>"
+    file = open_document("text", f"<text:p>Torque 60{comment} Nm</text:p>")
+    assert text("a.odt", file) == "Torque 60 Nm\n\n# Comments\n\n5 more?"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        'From: "',
+        "From: Ann <ann@",
+        "From: Ann <ann@example.org> <b",
+        "To: :;@",
+        "Date: Mon, 1 Jan 2020 99999999999999999999:00 +0000",
+        "Content-Type: text/plain; charset=utf-8; a*",
+        "Content-Disposition: inline; filename*",
+    ],
+)
+def test_a_mail_with_a_malformed_header_is_read(header):
+    message = f"Subject: Pump\n{header}\n\nGrüße"
+    for content in (message, f"Content-Type: message/rfc822\n\n{message}"):
+        words = text("a.eml", content)
+        assert words.endswith("Grüße")
+        assert (header in words) != header.startswith("Content-")
 
 
 def test_signs_and_numbers_keep_their_meaning():

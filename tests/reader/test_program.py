@@ -11,6 +11,7 @@ from PIL import Image
 
 from tests.harness import Omega, ScriptedModel, Site, call, need, write
 from tests.harness.documents import docx, pdf, saved, scan, xlsx
+from tests.reader.test_old_office import WITHOUT_RESULTS, doc
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +32,18 @@ def read_file(omega, path, **arguments):
 def shown_picture(omega):
     url = re.findall(r'"data:image/\w+;base64,([^"]+)"', omega.model.bodies[-1].decode())[-1]
     return Image.open(io.BytesIO(base64.b64decode(url)))
+
+
+def test_what_a_library_would_misread_is_right_or_is_marked(service):
+    files = {
+        "old.doc": (doc("Leak 10^-3^ bar\r"), "Leak 10⁻³ bar"),
+        "old.xls": (WITHOUT_RESULTS["as-xlwt-writes.xls"], "[no result]"),
+        "styled.html": (b'<link rel="stylesheet" href="a.css">10<span class="x">3</span>', "103 [or 10³"),
+        "broken.eml": (b"From: ann@\n\nThe pump leaks.", "The pump leaks."),
+    }
+    for name, (content, expected) in files.items():
+        (service.workspace / name).write_bytes(content)
+        assert expected in read_file(service, name)
 
 
 def test_read_file_gives_a_documents_text_and_names_what_it_cannot_read(service):

@@ -1,5 +1,6 @@
 """Turns anydoc's model of a document into blocks."""
 
+import io
 import itertools
 from collections.abc import Iterable, Iterator
 
@@ -7,7 +8,7 @@ import anydoc
 
 from appliance.reader.blocks import Block, Heading, as_text, numbered
 from appliance.reader.formats import pasted, signs
-from appliance.reader.formats.raised_lines import RaisedLines
+from appliance.reader.formats.raised_lines import RaisedLines, Restorer
 
 _ROMAN = {
     "m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5,
@@ -20,7 +21,7 @@ _HIGHEST_SPELT = 3999
 class Writer:
     """Writes the blocks of a document that has these footnotes and endnotes."""
 
-    def __init__(self, notes: list[anydoc.Note], with_addresses: bool = True, raised: RaisedLines | None = None):
+    def __init__(self, notes: list[anydoc.Note], with_addresses: bool = True, raised: Restorer | None = None):
         self._raised = raised or RaisedLines()
         self._with_addresses = with_addresses
         self._notes = notes
@@ -76,11 +77,26 @@ class Writer:
         yield numbered(rows)
 
     def _words(self, inlines: Iterable[anydoc.Inline]) -> str:
-        return self._raised.restore("".join(map(self._inline, inlines)).translate(signs.SYMBOL_FONT))
+        words = ""
+        for is_text, group in itertools.groupby(inlines, key=lambda inline: inline.kind in ("text", "anchor")):
+            if is_text:
+                words += self._styled_text(list(group))
+            else:
+                words += "".join(map(self._inline, group))
+        return words
+
+    def _styled_text(self, inlines: list[anydoc.Inline]) -> str:
+        texts = [(inline.text or "").translate(signs.SYMBOL_FONT) for inline in inlines]
+        restored = io.StringIO(self._raised.restore("".join(texts)))
+        words = ""
+        for inline, text in zip(inlines, texts, strict=True):
+            text = restored.read(len(text))  # A raised figure is as long as the plain one.
+            if inline.style and inline.style.strike:
+                text = f"~~{text}~~"
+            words += text
+        return words
 
     def _inline(self, inline: anydoc.Inline) -> str:
-        if inline.kind == "text" and inline.style and inline.style.strike:
-            return f"~~{inline.text}~~"
         if inline.kind == "link":
             return self._link(inline)
         if inline.kind == "image":

@@ -1,4 +1,4 @@
-"""Rewrites the raised figures in the texts of an XLSB file. The numbers are those of [MS-XLSB]."""
+"""Rewrites what calamine would misread in an XLSB file. The numbers are those of [MS-XLSB]."""
 
 import itertools
 import struct
@@ -9,12 +9,21 @@ from appliance.reader.formats.package import Package
 
 _STYLES = "xl/styles.bin"
 _STRINGS = "xl/sharedStrings.bin"
+_BRT_FMLA_STRING = 8
+_BRT_FMLA_NUM = 9
+_BRT_FMLA_ERROR = 11
 _BRT_SST_ITEM = 19
 _BRT_FONT = 43
+_BRT_CALC_PROP = 157
 _FONT_SSS = slice(6, 8)
 _SUPERSCRIPT = b"\1\0"
 _F_RICH_STR = 0x01
 _TEXT_START = 5  # after a string's flags and length
+_CALC_FLAGS = 24
+_F_FULL_CALC_ON_LOAD = 0x01
+_RESULT_START = 8  # after a cell's column and style
+_PLACEHOLDERS = {_BRT_FMLA_STRING: bytes(4), _BRT_FMLA_NUM: bytes(8)}  # the empty text, and 0
+_GETTING_DATA = 0x2B  # the error of a cell that waits for its value
 
 
 def in_package(package: Package) -> dict[str, bytes]:
@@ -30,6 +39,30 @@ def in_package(package: Package) -> dict[str, bytes]:
         if kind == _BRT_SST_ITEM:
             _raise_figures(body, raised_fonts)
     return {_STRINGS: bytes(strings)}
+
+
+def mark_missing_results(package: Package) -> dict[str, bytes]:
+    """If the file asks to be calculated when opened, return its sheets with an error in place of each placeholder."""
+    workbook = package.main_member()
+    settings = [body for kind, body in _records(memoryview(package.read(workbook))) if kind == _BRT_CALC_PROP]
+    if not any(struct.unpack_from("B", body, _CALC_FLAGS)[0] & _F_FULL_CALC_ON_LOAD for body in settings):
+        return {}
+    names = package.names.intersection(each.target for each in package.related(workbook, "worksheet"))
+    return {name: _with_errors_for_placeholders(package.read(name)) for name in names}
+
+
+def _with_errors_for_placeholders(original: bytes) -> bytes:
+    sheet = bytearray(original)
+    position = 0
+    while position < len(sheet):
+        start = position
+        kind, position = _number(sheet, position)
+        size, position = _number(sheet, position)
+        if kind in _PLACEHOLDERS and sheet.startswith(_PLACEHOLDERS[kind], position + _RESULT_START):
+            sheet[start] = _BRT_FMLA_ERROR
+            sheet[position + _RESULT_START] = _GETTING_DATA
+        position += size
+    return bytes(sheet)
 
 
 def _raise_figures(string: memoryview, raised_fonts: set[int]) -> None:
@@ -58,7 +91,7 @@ def _records(data: memoryview) -> Iterator[tuple[int, memoryview]]:
         position += size
 
 
-def _number(data: memoryview, start: int) -> tuple[int, int]:
+def _number(data: memoryview | bytearray, start: int) -> tuple[int, int]:
     """Return a number that has seven bits in each of up to four bytes, and the position after it."""
     number = 0
     for index, byte in enumerate(data[start : start + 4]):

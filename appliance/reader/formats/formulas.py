@@ -1,10 +1,15 @@
 """Marks the formulas that a script saved without their results. The library would give an empty cell, or 0."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
+from python_calamine import CellError, CellErrorType
+
+from appliance.reader.formats import binary_excel
 from appliance.reader.formats.package import Package
 
-MARK = "\ue000no result"  # the text that such a cell is given
+MARK = "\ue000no result"  # the text that such a cell is given. In XLS and XLSB it gets an error, as no text would fit.
 
 # Some writers give each tag the prefix `x:`.
 _NOTHING = rb"(?:\s*<(?:x:)?v(?: ?/|></(?:x:)?v)>)?\s*</(?:x:)?c>"
@@ -19,6 +24,31 @@ _IS_UNCALCULATED = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 _IN_OPEN_DOCUMENT = re.compile(
     rb"(<table:table-cell(?=[^<>]* table:formula=)(?![^<>]*:value-type=)[^<>]*?)(?:/>|></table:table-cell>)"
 )
+
+
+def is_marked(cell: object) -> bool:
+    """Return whether a cell, as the library gives it, is such a formula."""
+    if isinstance(cell, CellError):
+        return cell.type == CellErrorType.GettingData
+    return cell == MARK
+
+
+def in_package(package: Package) -> dict[str, bytes]:
+    """Return the members of an XLSX, XLSB or ODS file that have such cells, with these marked."""
+    workbook = package.main_member()
+    if workbook.endswith(".bin"):
+        return binary_excel.mark_missing_results(package)
+    names = ["content.xml"]
+    mark: Callable[[bytes], bytes] = _in_open_document
+    if workbook in package.names:
+        names = [each.target for each in package.related(workbook, "worksheet")]
+        mark = partial(in_worksheet, has_placeholders=is_uncalculated(package))
+    changed = {}
+    for name in package.names.intersection(names):
+        member = package.read(name)
+        if (marked := mark(member)) != member:
+            changed[name] = marked
+    return changed
 
 
 def is_uncalculated(package: Package) -> bool:
@@ -36,7 +66,7 @@ def in_worksheet(sheet: bytes, *, has_placeholders: bool) -> bytes:
     return re.sub(_CELL + no_result, _marked_cell, sheet)
 
 
-def in_open_document(content: bytes) -> bytes:
+def _in_open_document(content: bytes) -> bytes:
     """Return the content of an ODS file with such cells marked."""
     if b"table:formula=" not in content:
         return content

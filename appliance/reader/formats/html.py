@@ -7,7 +7,7 @@ from urllib.parse import quote, urljoin
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from appliance.reader.blocks import Block, Document, Heading, Table, as_text, numbered
-from appliance.reader.formats import pasted, signs, style_sheets, text
+from appliance.reader.formats import pasted, style_sheets, text
 
 MAX_COLUMN_SPAN = 1000  # as in the standard
 
@@ -30,8 +30,8 @@ _PARAGRAPHS = {
 _EMPTY_RAW_TEXT_ELEMENT = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
 
 
-def read(document: Document) -> Iterator[Block]:
-    """Yield a page's blocks. One from the web loses its menus and its footer."""
+def read(document: Document, css: str = "") -> Iterator[Block]:
+    """Yield a page's blocks. One from the web loses its menus and its footer. `css` came in a file beside it."""
     source, doubts = text.decoded(document)
     page = LexborHTMLParser(_EMPTY_RAW_TEXT_ELEMENT.sub("", source.read()))
     url = document.url
@@ -40,9 +40,9 @@ def read(document: Document) -> Iterator[Block]:
     skipped_tags = set(_NEVER_SHOWN)
     if document.url:
         skipped_tags |= _closed_boilerplate(page)
-    raising_classes = style_sheets.raising_classes("".join(style.text() for style in page.tags("style")))
+    style_sheets.spell_out(page, css)
     if page.root:
-        yield from _Writer(url, skipped_tags, raising_classes, document.with_addresses).blocks(page.root)
+        yield from _Writer(url, skipped_tags, document.with_addresses).blocks(page.root)
     yield from doubts
 
 
@@ -94,11 +94,10 @@ def _span(cell: LexborNode, attribute: str) -> int:
 class _Writer:
     """Turns a tree into blocks."""
 
-    def __init__(self, url: str, skipped_tags: set[str], raising_classes: set[str], with_addresses: bool):
+    def __init__(self, url: str, skipped_tags: set[str], with_addresses: bool):
         self._with_addresses = with_addresses
         self._url = url
         self._skipped_tags = skipped_tags
-        self._raising_classes = raising_classes
         self._parts = ["\n"]
         self._open_pre_tags = 0
         self._next_numbers: list[int | None] = []  # of the lists that are open. None: it has bullets
@@ -114,7 +113,7 @@ class _Writer:
                 stack.pop()
                 self._close(element)
             elif child.is_text_node:
-                self._add_text(child.text_content or "", element)
+                self._add_words(child.text_content or "")
             elif not child.is_element_node or child.tag in self._skipped_tags:
                 continue
             elif child.tag in _HEADINGS and not _holds(child, _HOLDS_BLOCKS):
@@ -130,7 +129,7 @@ class _Writer:
         yield self._take_text()
 
     def _text_of(self, element: LexborNode) -> str:
-        writer = _Writer(self._url, self._skipped_tags, self._raising_classes, self._with_addresses)
+        writer = _Writer(self._url, self._skipped_tags, self._with_addresses)
         return as_text(writer.blocks(element))
 
     def _table(self, table: LexborNode) -> Table:
@@ -200,19 +199,6 @@ class _Writer:
         number = _number(item, "value", self._next_numbers[-1])
         self._next_numbers[-1] = number + 1
         return f"{number}. "
-
-    def _add_text(self, words: str, parent: LexborNode) -> None:
-        raised = signs.raised(words)
-        if raised != words and self._is_raised(parent):
-            words = raised
-        self._add_words(words)
-
-    def _is_raised(self, element: LexborNode | None) -> bool:
-        while element is not None and element.tag in style_sheets.INLINE_TAGS:
-            if style_sheets.raises(element.tag, element.attributes, self._raising_classes):
-                return True
-            element = element.parent
-        return False
 
     def _add_words(self, words: str) -> None:
         if not self._open_pre_tags:

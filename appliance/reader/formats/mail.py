@@ -4,7 +4,9 @@ import codecs
 import email
 import email.policy
 import io
+import re
 from collections.abc import Iterator
+from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import EmailMessage
 from typing import BinaryIO, cast
 
@@ -17,6 +19,23 @@ ENCRYPTED = "it is encrypted, or sealed with a signature. Save it from your mail
 
 _SEALED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
+_AS_TEXT = HeaderRegistry(use_default_map=False)
+_WHOLE_PARAMETER = re.compile(r'^[\w/+.-]+|\b(?:boundary|charset|filename|name)=(?:"[^"]*"|[\w.-]+)', re.IGNORECASE)
+
+
+class _Headers(HeaderRegistry):
+    """Reads a mail's headers, however they are written."""
+
+    def __call__(self, name: str, value: str) -> BaseHeader:
+        if not name.lower().startswith("content-"):  # The library's parser of addresses drops what it does not expect.
+            return _AS_TEXT(name, value)
+        try:
+            return super().__call__(name, value)
+        except (IndexError, ValueError):  # It fails so on a broken parameter.
+            return super().__call__(name, ";".join(_WHOLE_PARAMETER.findall(value)))
+
+
+_POLICY = email.policy.default.clone(header_factory=_Headers(), refold_source="none")
 
 
 def read(document: Document) -> Iterator[Block]:
@@ -27,16 +46,16 @@ def read(document: Document) -> Iterator[Block]:
     data = document.file.read()
     if b"\0" in data[:4]:  # An editor has saved it as UTF-16.
         data = text.decoded(document).text.read().encode()
-    message = email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip(), policy=email.policy.default)
+    message = email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip(), policy=_POLICY)
     yield "\n".join(f"{name}: {message[name]}" for name in HEADERS if message[name])
-    yield from _content(message)
+    yield from _content(message, _style_sheets(message))
 
 
-def body(data: bytes, media_type: str, charset: str) -> Iterator[Block]:
+def body(data: bytes, media_type: str, charset: str, css: str = "") -> Iterator[Block]:
     """Yield the blocks of a message's own text."""
     document = Document(io.BytesIO(data), "", media_type, charset)
     if media_type == "text/html":
-        yield from html.read(document)
+        yield from html.read(document, css)
     else:
         source, doubts = text.decoded(document)
         yield source.read().strip()
@@ -54,7 +73,13 @@ def _split_mailbox(file: BinaryIO) -> Iterator[bytes]:
     yield b"".join(lines)
 
 
-def _content(part: EmailMessage) -> Iterator[Block]:
+def _style_sheets(message: EmailMessage) -> str:
+    """Return the CSS that a saved web page keeps in parts of its own."""
+    sheets = [part for part in message.walk() if part.get_content_type() == "text/css"]
+    return "".join(cast(bytes, part.get_payload(decode=True)).decode(errors="replace") for part in sheets)
+
+
+def _content(part: EmailMessage, css: str) -> Iterator[Block]:
     media_type = part.get_content_type()
     name = part.get_filename("")
     if media_type in _SEALED:
@@ -64,12 +89,12 @@ def _content(part: EmailMessage) -> Iterator[Block]:
         yield Attached(Document(io.BytesIO(inner.as_bytes()), name or inner.get("Subject", "message"), media_type))
     elif part.is_multipart():
         for child in _children(part):
-            yield from _content(child)
+            yield from _content(child, css)
     elif media_type not in _SIGNATURES:
         data = cast(bytes, part.get_payload(decode=True))
         charset = part.get_content_charset("").removeprefix("us-ascii")  # That is often claimed of other text.
         if media_type in ("text/plain", "text/html", "multipart/mixed") and not name:
-            yield from body(data, media_type, charset)
+            yield from body(data, media_type, charset, css)
         else:
             yield Attached(Document(io.BytesIO(data), name or media_type, _telling(media_type, name), charset))
 

@@ -1,16 +1,13 @@
 """What anydoc leaves out of a word processor's file: headers, footers, comments, and the text boxes of old Word."""
 
-import io
-import itertools
 import re
-import struct
 from collections.abc import Iterator
 
 import anydoc
-import olefile
 
 from appliance.reader.blocks import as_text
 from appliance.reader.formats.anydoc_blocks import Writer
+from appliance.reader.formats.old_word import OldWord
 from appliance.reader.formats.package import Package, named, text_under
 
 HEADERS = "Headers and footers"
@@ -21,21 +18,6 @@ _OPEN_DOCUMENT_HEADERS = ("header", "header-left", "header-first", "footer", "fo
 _RTF_TOKEN = re.compile(rb"\\[\\{}]|[{}]")
 _RTF_GROUPS = {HEADERS: rb"\{\\(?:header|footer)[lrf]?\b", COMMENTS: rb"\{\\\*\\annotation\b"}
 
-# From [MS-DOC]. The text is these stories end to end, and the file's first block has their lengths in this order.
-_STORIES = ("body", "footnotes", HEADERS, "macros", COMMENTS, "endnotes", TEXT_BOXES, HEADERS)
-_CCP_TEXT = 0x4C
-_FLAGS = 0x0A
-_F_WHICH_TBL_STM = 0x200
-_FC_CLX = 0x1A2
-_CLXT_PRC = 1
-_F_COMPRESSED = 1 << 30
-_ENTRY_OF_STYLE = struct.Struct("<xH")
-_ENTRY_OF_PIECES = struct.Struct("<xI")
-_POSITION_BYTES = 4
-_PCD = struct.Struct("<2xI2x")
-_FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*")
-_CONTROL = re.compile("[\x00-\x1f]")
-
 
 def read(data: bytes, found: anydoc.Format, package: Package | None) -> dict[str, list[str]]:
     """Return such texts under their titles."""
@@ -45,8 +27,6 @@ def read(data: bytes, found: anydoc.Format, package: Package | None) -> dict[str
         return _of_open_document(package)
     if found == "rtf":
         return {title: list(_rtf_texts(data, start)) for title, start in _RTF_GROUPS.items()}
-    if found == "doc":
-        return _of_old_word(olefile.OleFileIO(io.BytesIO(data)))
     return {}
 
 
@@ -89,44 +69,10 @@ def _rtf_groups(data: bytes, start: bytes) -> Iterator[bytes]:
                 break
 
 
-def _of_old_word(storage: olefile.OleFileIO) -> dict[str, list[str]]:
-    stream = storage.openstream("WordDocument").read()
-    lengths = struct.unpack_from(f"<{len(_STORIES)}I", stream, _CCP_TEXT)
-    texts: dict[str, list[str]] = {HEADERS: [], COMMENTS: [], TEXT_BOXES: []}
-    if not any(length for story, length in zip(_STORIES, lengths, strict=True) if story in texts):
-        return texts
-    units = b"".join(_old_word_pieces(storage, stream))
-    start = 0
-    for story, length in zip(_STORIES, lengths, strict=True):
-        end = start + 2 * length
-        if story in texts:
-            text = _FIELD_CODE.sub("", units[start:end].decode("utf-16-le", errors="replace"))
-            texts[story] += [_CONTROL.sub(" ", paragraph).strip() for paragraph in text.split("\r")]
-        start = end
-    return texts
-
-
-def _old_word_pieces(storage: olefile.OleFileIO, stream: bytes) -> Iterator[bytes]:
-    """Yield the pieces of the text in UTF-16, as the piece table lists them."""
-    (flags,) = struct.unpack_from("<H", stream, _FLAGS)
-    table_name = "0Table"
-    if flags & _F_WHICH_TBL_STM:
-        table_name = "1Table"
-    table = storage.openstream(table_name).read()
-    (offset,) = struct.unpack_from("<I", stream, _FC_CLX)
-    while table[offset] == _CLXT_PRC:
-        offset += _ENTRY_OF_STYLE.size + _ENTRY_OF_STYLE.unpack_from(table, offset)[0]
-    (size,) = _ENTRY_OF_PIECES.unpack_from(table, offset)
-    offset += _ENTRY_OF_PIECES.size
-
-    # The positions at which the pieces start and the last ends, and then a descriptor for each piece.
-    count = size // (_POSITION_BYTES + _PCD.size)
-    positions = struct.unpack_from(f"<{count + 1}I", table, offset)
-    offset += _POSITION_BYTES * len(positions)
-    for index, (first, end) in enumerate(itertools.pairwise(positions)):
-        (start,) = _PCD.unpack_from(table, offset + index * _PCD.size)
-        if start & _F_COMPRESSED:
-            start = (start - _F_COMPRESSED) // 2
-            yield stream[start : start + end - first].decode("cp1252", errors="replace").encode("utf-16-le")
-        else:
-            yield stream[start : start + 2 * (end - first)]
+def of_old_word(file: OldWord) -> dict[str, list[str]]:
+    """Return such texts of a DOC file under their titles."""
+    return {
+        HEADERS: list(file.paragraphs("headers", "text boxes in headers")),
+        COMMENTS: list(file.paragraphs("comments")),
+        TEXT_BOXES: list(file.paragraphs("text boxes")),
+    }

@@ -27,7 +27,8 @@ def read(document: Document) -> Iterator[Block]:
     document.file.seek(0)
     data = document.file.read()
     found = anydoc.format_from_bytes(data)
-    data = _with_signs_as_text(data, found, package)
+    if found and package:
+        _spell_out_signs(package, found)
     if found in ("xlsx", "ods"):
         return sheets.read(data, package)
     if found == "pptx" and package:
@@ -41,15 +42,10 @@ def read(document: Document) -> Iterator[Block]:
     raise UnreadableError(DAMAGED.format(f"it is no {document.suffix} file"))
 
 
-def _with_signs_as_text(data: bytes, found: anydoc.Format | None, package: Package | None) -> bytes:
-    if found == "rtf":
-        return raised_figures.in_rtf(data)
-    if not found or not package:
-        return data
+def _spell_out_signs(package: Package, found: anydoc.Format) -> None:
     if found == "docx":
         package.replace(word_signs.in_package(package))
     package.replace(raised_figures.in_package(package, found))
-    return package.packed(data)
 
 
 def _open_package(document: Document) -> Package:

@@ -1,8 +1,9 @@
-"""The texts of an XLS file with their styles, which calamine drops. The numbers are those of [MS-XLS]."""
+"""What calamine drops of an XLS file: styles, and that a formula has no result. The numbers are those of [MS-XLS]."""
 
 import bisect
 import io
 import itertools
+import re
 import struct
 from collections.abc import Iterator
 
@@ -11,13 +12,20 @@ import olefile
 from appliance.reader.formats.raised_lines import Run
 
 _RECORD_HEADER = struct.Struct("<HH")
+_FORMULA = 0x0006
 _EOF = 0x000A
 _FONT = 0x0031
 _CONTINUE = 0x003C
 _SST = 0x00FC
+_RECALC_ID = 0x01C1
 _FONT_SSS = slice(8, 10)
 _SUPERSCRIPT = b"\1\0"
 _SKIPPED_FONT_INDEX = 4
+
+_RESULT_START = 6  # after a formula's row, column and style
+# Scripts write the empty text, or 0 with the flag that asks to calculate it when the file is opened.
+_PLACEHOLDER = re.compile(rb"\x03\0{5}\xff\xff|\0{8}[\x02\x03]")
+_GETTING_DATA = b"\x02\0\x2b\0\0\0\xff\xff"  # the error of a cell that waits for its value
 
 # The flags of a string.
 _F_HIGH_BYTE = 0x01
@@ -40,6 +48,29 @@ def texts(data: bytes) -> Iterator[list[Run]]:
         if kind == _SST:
             continued = itertools.takewhile(lambda record: record[0] == _CONTINUE, records[index + 1 :])
             yield from _StringTable([body, *(more for _, more in continued)], raised_fonts).texts()
+
+
+def mark_missing_results(data: bytes) -> bytes:
+    """Return the file with an error in place of each placeholder, unless a spreadsheet program has calculated it."""
+    file = io.BytesIO(data)
+    storage = olefile.OleFileIO(file)
+    if not storage.exists("Workbook"):
+        return data
+    original = storage.openstream("Workbook").read()
+    stream = bytearray(original)
+    position = 0
+    while position + _RECORD_HEADER.size <= len(stream):
+        kind, size = _RECORD_HEADER.unpack_from(stream, position)
+        position += _RECORD_HEADER.size
+        if kind == _RECALC_ID:  # It names the program that last calculated the file, and stands before the sheets.
+            return data
+        result = position + _RESULT_START
+        if kind == _FORMULA and _PLACEHOLDER.match(stream, result):
+            stream[result : result + len(_GETTING_DATA)] = _GETTING_DATA
+        position += size
+    if stream != original:
+        storage.write_stream("Workbook", bytes(stream))
+    return file.getvalue()
 
 
 def _global_records(stream: io.BytesIO) -> Iterator[tuple[int, bytes]]:

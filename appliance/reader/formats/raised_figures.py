@@ -1,57 +1,49 @@
 """Rewrites a file's raised figures as superscript characters. The libraries drop the style, and 10³ would read 103."""
 
-import html
 import re
-from functools import partial
+from collections import defaultdict
 
 import anydoc
 
-from appliance.reader.formats import binary_excel, signs, style_sheets
-from appliance.reader.formats.package import Package, attribute, named
+from appliance.reader.formats import binary_excel, signs
+from appliance.reader.formats.package import Package, attribute, local_name, named
 
 # Text is raised as a superscript, or by so many half-points. A rise of under five only lines it up with other text.
 _RISE = rb"(?:[5-9]|[1-9][0-9])"
-_SPRM_C_ISS_OR_C_HPS_POS = re.compile(rb"\x48\x2a\x01|\x45\x48[\x05-\x63]\x00")  # from [MS-DOC]
 _RAISED_POSITION = re.compile("super|[1-9][0-9]")  # OpenDocument's rise is in percent.
 
 # Each pattern matches the markup that raises a text, and then that text.
 _TEXT = rb"(?P<text>[^<]*)"
 _REST_OF_RUN = rb"\s*/>(?:\s*<[^<>]*/>){0,20}\s*</(?:w:)?rPr>\s*<(?:w:)?t(?: [^<>]*)?>"
 _IN_WORKBOOK = re.compile(rb'(?P<markup><vertAlign val="superscript"%b)%b' % (_REST_OF_RUN, _TEXT))
-_IN_WORD = re.compile(
-    rb'(?P<markup><w:(?:vertAlign w:val="superscript"|position w:val="%b")%b)%b' % (_RISE, _REST_OF_RUN, _TEXT)
-)
+_RAISED_IN_WORD = rb'vertAlign w:val="superscript"|position w:val="%b"' % _RISE
+_NOT_LOWERED_AGAIN = rb"(?!\s*/>(?:\s*<[^<>]*/>){0,20}\s*<w:vertAlign)"
 _IN_RTF = re.compile(
     rb"(?P<markup>\\(?:super|up%b)(?:\s*\\[a-z]+-?[0-9]*){0,40}\s+)(?P<text>[-+]?[0-9]+)(?=[\\}])" % _RISE
 )
-
-# In an EPUB, any of the tags that open just before a short text may raise it.
-_IN_EPUB = re.compile(r"(?P<markup>(?:<\w[^<>]*(?<!/)>){1,5})(?P<text>[^<]{1,20})(?=<)")
-_TAG = re.compile(r"<(\w+)([^<>]*)>")
-_ATTRIBUTE = re.compile(r"""\s(class|style)=["']([^"']*)""")
-_STYLE_ELEMENT = re.compile(r"<style\b[^<>]*>([^<]*)")
-
-IN_OLD_WORD = "it has raised text, which reads as if it were not: 10³ as 103. Save it as DOCX."
 
 
 def in_package(package: Package, found: anydoc.Format) -> dict[str, bytes]:
     """Return the members that have such figures, rewritten."""
     if found == "epub":
-        return _in_epub(package)
+        from appliance.reader.formats import epub_figures  # It loads the parser of HTML.
+
+        return epub_figures.in_package(package)
     if found == "xlsx" and package.main_member().endswith(".bin"):
         return binary_excel.in_package(package)
     pattern = None
     names = []
     if found == "docx":
-        pattern = _IN_WORD
+        pattern = _raised_runs(package)
         body = package.main_member()
-        names = [body, *(each.target for each in package.related(body, "footnotes", "endnotes"))]
+        related = package.related(body, "footnotes", "endnotes", "header", "footer", "comments")
+        names = [body, *(each.target for each in related)]
     elif found == "xlsx":
         pattern = _IN_WORKBOOK
         names = [each.target for each in package.related(package.main_member(), "sharedStrings", "worksheet")]
     elif found in ("odt", "ods", "odp"):
         pattern = _raised_spans(package)
-        names = ["content.xml"]
+        names = ["content.xml", "styles.xml"]
     if not pattern:
         return {}
     changed = {}
@@ -71,39 +63,28 @@ def in_rtf(data: bytes) -> bytes:
     return _IN_RTF.sub(_as_rtf, data)
 
 
-def may_be_in_old_word(data: bytes) -> bool:
-    """Return whether a DOC file raises any text. Its 8-bit text has no room for the superscript characters."""
-    return bool(_SPRM_C_ISS_OR_C_HPS_POS.search(data))
+def _raised_runs(package: Package) -> re.Pattern[bytes]:
+    """Return the pattern for a DOCX file, where a run is raised by itself or names a style that raises it."""
+    causes = [_RAISED_IN_WORD]
+    for style in _raising_word_styles(package):
+        causes.append(rb'rStyle w:val="%b"%b' % (re.escape(style.encode()), _NOT_LOWERED_AGAIN))
+    return re.compile(rb"(?P<markup><w:(?:%b)%b)%b" % (b"|".join(causes), _REST_OF_RUN, _TEXT))
 
 
-def _in_epub(package: Package) -> dict[str, bytes]:
-    """Return the rewritten chapters. Each has the classes of the style sheets that it names, and of its own."""
-    texts = {}
-    for name in package.names:
-        if name.endswith(("html", ".htm", ".css")):
-            texts[name] = package.read(name).decode(errors="surrogateescape")
-    sheets = {name: style_sheets.raising_classes(texts.pop(name)) for name in package.names if name.endswith(".css")}
-
-    changed = {}
-    for name, chapter in texts.items():
-        classes = style_sheets.raising_classes("".join(_STYLE_ELEMENT.findall(chapter)))
-        for sheet, more in sheets.items():
-            if sheet.rpartition("/")[2] in chapter:
-                classes |= more
-        rewritten = _IN_EPUB.sub(partial(_as_xhtml, classes), chapter)
-        if rewritten != chapter:
-            changed[name] = rewritten.encode(errors="surrogateescape")
-    return changed
-
-
-def _as_xhtml(classes: set[str], found: re.Match[str]) -> str:
-    text = html.unescape(found["text"])
-    raised = signs.raised(text)
-    if raised != text:
-        for tag, attributes in _TAG.findall(found["markup"]):
-            if style_sheets.raises(tag, dict(_ATTRIBUTE.findall(attributes)), classes):
-                return found["markup"] + raised
-    return found[0]
+def _raising_word_styles(package: Package) -> list[str]:
+    related = package.related(package.main_member(), "styles")
+    raising = []
+    heirs = defaultdict(list)  # by the style whose alignment they take
+    for name in package.names.intersection(each.target for each in related):
+        for style in named(package.xml(name), "style"):
+            values = {local_name(each): attribute(each, "val") for each in style.iter()}
+            if values.get("vertAlign") == "superscript" or re.fullmatch(_RISE.decode(), values.get("position", "")):
+                raising.append(attribute(style, "styleId"))
+            elif "vertAlign" not in values:
+                heirs[values.get("basedOn")].append(attribute(style, "styleId"))
+    for style_id in raising:  # The list grows meanwhile.
+        raising += heirs.pop(style_id, [])
+    return raising
 
 
 def _raised_spans(package: Package) -> re.Pattern[bytes] | None:

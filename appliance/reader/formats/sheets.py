@@ -21,18 +21,20 @@ Value: TypeAlias = str | float | date | time | timedelta | CellError
 
 
 def read(data: bytes, package: Package | None) -> Iterator[Block]:
-    workbook = open_workbook(data)
     remarks: dict[str, list[Block]] = {}
     raised = RaisedLines()
     if package:
+        package.replace(formulas.in_package(package))
+        workbook = open_workbook(package.packed(data))
         remarks = _remarks_by_sheet(package)
     else:
+        workbook = open_workbook(old_excel.mark_missing_results(data))
         raised = RaisedLines(old_excel.texts(data))
     for about in workbook.sheets_metadata:
         yield Place(sheet=about.name)
         if about.typ == SheetTypeEnum.WorkSheet:
             sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
-            yield Table(_rows(sheet, raised), cites_rows=True)
+            yield from _Sheet(sheet, raised).blocks()
         yield from remarks.get(about.name, [])
     yield from raised.notices()
 
@@ -62,20 +64,41 @@ def shown(value: Value) -> str:
     return str(value)
 
 
-def _rows(sheet: CalamineSheet, raised: RaisedLines) -> Iterator[tuple[int, list[str]]]:
-    if sheet.start is not None:
-        rows: Iterator[Sequence[Value]] = sheet.iter_rows(preserve_errors=True)
-        for number, cells in enumerate(rows, 1):
-            yield number, [raised.restore(cell) if isinstance(cell, str) else shown(cell) for cell in cells]
+class _Sheet:
+    """Turns one sheet's cells into text."""
+
+    def __init__(self, sheet: CalamineSheet, raised: RaisedLines):
+        self._sheet = sheet
+        self._raised = raised
+        self._lacks_results = False
+
+    def blocks(self) -> Iterator[Block]:
+        yield Table(self._rows(), cites_rows=True)
+        if self._lacks_results:  # It is known by now, as a table's rows are read before the next block.
+            yield Unread(Place(sheet=self._sheet.name), _NO_RESULTS)
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        if self._sheet.start is not None:
+            rows: Iterator[Sequence[Value]] = self._sheet.iter_rows(preserve_errors=True)
+            for number, cells in enumerate(rows, 1):
+                yield number, [self._text(cell) for cell in cells]
+
+    def _text(self, cell: Value) -> str:
+        if formulas.is_marked(cell):
+            self._lacks_results = True
+            return "[no result]"
+        if isinstance(cell, str):
+            return self._raised.restore(cell)
+        return shown(cell)
 
 
 def _remarks_by_sheet(package: Package) -> dict[str, list[Block]]:
-    """Return each sheet's comments and text boxes, and any lack of results, of which calamine says nothing."""
+    """Return each sheet's comments and text boxes, of which calamine says nothing."""
     workbook = package.main_member()
     if workbook.endswith(".xml"):
         members = {each.id: each.target for each in package.related(workbook, "worksheet")}
         ids = {sheet.get("name", ""): attribute(sheet, "id") for sheet in named(package.xml(workbook), "sheet")}
-        return {name: _remarks(package, name, members.get(ids[name], "")) for name in ids}
+        return {name: _remarks(package, members.get(ids[name], "")) for name in ids}
     if "content.xml" not in package.names or b":annotation" not in package.read("content.xml"):
         return {}
     remarks: dict[str, list[Block]] = {}
@@ -84,10 +107,8 @@ def _remarks_by_sheet(package: Package) -> dict[str, list[Block]]:
     return remarks
 
 
-def _remarks(package: Package, name: str, member: str) -> list[Block]:
+def _remarks(package: Package, member: str) -> list[Block]:
     remarks: list[Block] = []
-    if member in package.names and _lacks_results(package, member):
-        remarks.append(Unread(Place(sheet=name), _NO_RESULTS))
     for _, kind, target in package.related(member, "comments", "drawing"):
         if target not in package.names:
             continue
@@ -97,8 +118,3 @@ def _remarks(package: Package, name: str, member: str) -> list[Block]:
             comments = named(package.xml(target), "comment")
             remarks += [f"Comment on {comment.get('ref')}: {text_under(comment)}" for comment in comments]
     return remarks
-
-
-def _lacks_results(package: Package, member: str) -> bool:
-    sheet = package.read(member)
-    return formulas.in_worksheet(sheet, has_placeholders=formulas.is_uncalculated(package)) != sheet

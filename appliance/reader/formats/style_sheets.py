@@ -1,10 +1,15 @@
-"""Finds the text that a web page or an EPUB raises, by `<sup>` or by CSS."""
+"""Rewrites the figures that a web page raises, by `<sup>` or by CSS, as superscript characters."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import suppress
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from appliance.reader.formats import signs
 
 # On a block or a cell, `vertical-align` places the content and raises nothing.
-INLINE_TAGS = {"sup", "span", "a", "b", "i", "em", "strong", "small", "font"}
+_INLINE_TAGS = ("sup", "span", "a", "b", "i", "em", "strong", "small", "font")
 
 # A rise of under a fifth of a line only lines the text up with other text.
 _RISE = r"([2-9][0-9]%|0?\.[2-9][0-9]*em)"
@@ -12,25 +17,66 @@ _RAISES = re.compile(
     rf"(vertical-align|font-variant-position)\s*:\s*(super|{_RISE})|(?<!-)top\s*:\s*-{_RISE}", re.IGNORECASE
 )
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
-_CLASS_SELECTOR = re.compile(r"\s*\w*\.(?P<name>[\w-]+)\s*")
+
+# What a style sheet that we cannot see is taken to raise, and what it may. In code, classes only give colours.
+_USUAL_RULES = ".sup, .super, .superscript { vertical-align: super }"
+_MAY_BE_RAISED = f":is({', '.join(_INLINE_TAGS)}):is([class], [id]):not(pre *, code *)"
+_BASE = re.compile(r"[0-9]{1,20}\Z")
 
 
-def raising_classes(css: str) -> set[str]:
-    """Return the classes that raise their text wherever they stand."""
-    classes = set()
+def spell_out(page: LexborHTMLParser, css: str) -> None:
+    """Rewrite a page that has these rules besides its own."""
+    lacks_rules = not css and ("@import" in _own_css(page) or bool(page.css_first('link[rel~="stylesheet" i]')))
+    if lacks_rules:
+        css = _USUAL_RULES
+    for element in raised_elements(page, css):
+        for node in list(element.iter(include_text=True)):
+            text = node.text_content or ""
+            if node.is_text_node and signs.raised(text) != text:
+                node.replace_with(signs.raised(text))
+    if lacks_rules:
+        for element in page.css(_MAY_BE_RAISED):
+            _note_other_reading(element)
+
+
+def raised_elements(page: LexborHTMLParser, css: str) -> list[LexborNode]:
+    """Return the elements whose text is raised, in a page that has these rules besides its own."""
+    unseen = [each for each in page.css("[style]") if _RAISES.search(each.attributes["style"] or "")]
+    for selector in {"sup", *_raising_selectors(css + _own_css(page))}:
+        with suppress(SelectolaxError):  # A browser too passes over a selector that it does not know.
+            unseen += page.css(selector)
+    raised = {}
+    while unseen:
+        element = unseen.pop()
+        if element.tag in _INLINE_TAGS and element.mem_id not in raised:
+            raised[element.mem_id] = element
+            unseen += element.iter()
+    return list(raised.values())
+
+
+def _own_css(page: LexborHTMLParser) -> str:
+    return "".join(style.text() for style in page.tags("style"))
+
+
+def _raising_selectors(css: str) -> Iterator[str]:
     for rule in _COMMENT.sub("", css).split("}"):
         before, _, declarations = rule.rpartition("{")
-        if not _RAISES.search(declarations):
-            continue
-        for selector in re.split("[,;{]", before):  # An `@import` or an `@media` may stand before the first.
-            if found := _CLASS_SELECTOR.fullmatch(selector):
-                classes.add(found["name"])
-    return classes
+        if _RAISES.search(declarations):
+            yield from re.split("[;{]", before)[-1].split(",")  # An `@import` or an `@media` may stand before them.
 
 
-def raises(tag: str, attributes: Mapping[str, str | None], classes: set[str]) -> bool:
-    """Return whether an element raises its text, where these classes do."""
-    if tag not in INLINE_TAGS:
-        return False
-    has_such_class = not classes.isdisjoint((attributes.get("class") or "").split())
-    return tag == "sup" or has_such_class or bool(_RAISES.search(attributes.get("style") or ""))
+def _note_other_reading(element: LexborNode) -> None:
+    """If an element holds just the last figures of a number, add how that reads if they are raised."""
+    base = _BASE.search(_text_of(element.prev)[-20:])
+    if not base:
+        return
+    figures = element.text()
+    raised = signs.raised(figures)
+    if raised != figures and not figures[0].isspace() and not _text_of(element.next)[:1].isdigit():
+        element.insert_after(f" [or {base[0]}{raised.strip()}: the page's style sheet is not at hand]")
+
+
+def _text_of(node: LexborNode | None) -> str:
+    if node is None or not (node.is_text_node or node.tag in _INLINE_TAGS):
+        return ""
+    return node.text()

@@ -32,9 +32,8 @@ _MAY_BE_RAISED = "may have raised figures, which would read as if they were not:
 
 def read(declaration: Declaration, data: bytes) -> RawTable:
     """Return the rows of the declared sheet, or else of the one sheet that has the columns."""
-    # The library cannot tell the merged cells of an ods file, whose type is named at its start.
-    tells_merges = b"opendocument" not in data[:100]
     try:
+        tells_merges = not _is_ods(data)  # The library cannot tell the merged cells of an ods file.
         workbook = open_workbook(_rewritten(data, is_ods=not tells_merges))
         raised = _raised_lines(data)
         names = _sheet_names(declaration, workbook)
@@ -58,6 +57,10 @@ def read(declaration: Declaration, data: bytes) -> RawTable:
     while batch := list(itertools.islice(rows, ROWS_AT_ONCE)):
         grid.add([number for number, _ in batch], [cells for _, cells in batch])
     return raw
+
+
+def _is_ods(data: bytes) -> bool:
+    return data.startswith(b"PK") and "content.xml" in Package(io.BytesIO(data)).names
 
 
 def _rewritten(data: bytes, *, is_ods: bool) -> bytes:

@@ -33,8 +33,8 @@ $(WORK)/vendor/.done: $(WORK)/libraries/.done $(STEPS)/vendor.py | setup
 	$(STEP) vendor
 	@touch $@
 
-$(WORK)/nuitka/.done: $(filter %.py,$(SOURCES)) $(STEPS)/compiled.py $(TOOLCHAIN)/.done | setup
-	$(STEP) compiled
+$(WORK)/nuitka/.done: packaging/start.py $(STEPS)/interpreter.py $(TOOLCHAIN)/.done | setup
+	$(STEP) interpreter
 	@touch $@
 
 $(TREE)/manifest.json: $(WORK)/vendor/.done $(WORK)/nuitka/.done $(SOURCES) $(addprefix $(STEPS)/,tree.py elf.py notices.py)

@@ -13,7 +13,8 @@ PROFILES = PACKAGE / "profile"
 if not PROFILES.is_dir():
     PROFILES = PACKAGE.parent / "profile"
 SHARE = Path(sys.prefix, "share", "omegaclaw")
-COMPILED = "__compiled__" in globals()  # Then `sys.prefix` is one folder that holds the whole program.
+# Nuitka marks the start of the executable. Then `sys.prefix` is one folder that holds the whole program.
+BUNDLED = hasattr(sys.modules["__main__"], "__compiled__")
 SERVICE = "omegaclaw"  # The system service, and its user and group. A further agent is `omegaclaw-NAME`.
 
 _OWN_LOADER = "omegaclaw-ld"  # of the C library that the single file carries for hosts with no glibc
@@ -26,7 +27,7 @@ def expanded(text: str) -> Path:
 
 def program() -> list[str]:
     """Return the command that starts this program again."""
-    if not COMPILED:
+    if not BUNDLED:
         return [sys.executable, "-P", "-m", "appliance"]
     executable = f"{sys.prefix}/omegaclaw"
     running = Path("/proc/self/exe").readlink()
@@ -37,7 +38,7 @@ def program() -> list[str]:
 
 def runtime_paths() -> list[str]:
     """Return what a worker must read to import this program's code and libraries."""
-    if COMPILED:
+    if BUNDLED:
         return [sys.prefix]
     libraries = [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
     return [str(PACKAGE), str(SHARE), f"{sys.base_prefix}/{sys.platlibdir}", *libraries]
@@ -45,7 +46,7 @@ def runtime_paths() -> list[str]:
 
 def starting_paths() -> list[Path]:
     """Return what else decides which code `program` runs. The spawner is started again and again, unconfined."""
-    if COMPILED:
+    if BUNDLED:
         return []
     python = Path(sys.executable)
     return [python.parent, python.resolve(), Path(sys.prefix, "pyvenv.cfg")]

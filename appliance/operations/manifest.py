@@ -24,7 +24,7 @@ def digest(path: Path) -> str:
 
 def verify() -> str:
     """Say how many files match, or raise an `OmegaError` that names some that do not."""
-    if paths.COMPILED:
+    if paths.BUNDLED:
         return _verify_executable(Path(sys.prefix))
     return _verify_wheel()
 

@@ -10,6 +10,7 @@ TOOLCHAIN = WORK / "toolchain"
 LIBRARIES = WORK / "libraries"  # as installed from the lock
 VENDOR = WORK / "vendor"  # the same, cut down and as bytecode
 NUITKA = WORK / "nuitka"
+INTERPRETER = NUITKA / "start.dist"  # the executable, with Python and its standard library
 TREE = WORK / "omegaclaw"  # the whole program, which both the single file and the .deb carry
 PYTHON = TOOLCHAIN / "bin/python"
 STRIP = TOOLCHAIN / "bin/x86_64-conda-linux-gnu-strip"
@@ -21,6 +22,16 @@ def run(*command: object, cwd: Path | None = None) -> str:
     """Run a command that must succeed, and return its output."""
     words = [str(word) for word in command]
     return subprocess.run(words, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def replace_with_bytecode(folder: Path, root: Path, docstrings: bool = True) -> None:
+    """Put bytecode in the place of each source file in a folder. A traceback names the file from `root` on."""
+    options = ["-b", "-s", root]
+    if not docstrings:
+        options += ["-o", "2"]
+    run(*COMPILE_ALL, *options, folder)
+    for source in list(folder.rglob("*.py")):
+        source.unlink()
 
 
 def remove(path: Path) -> None:

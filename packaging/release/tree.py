@@ -6,7 +6,7 @@ from pathlib import Path
 
 import elf
 import notices
-from layout import NUITKA, ROOT, STRIP, TOOLCHAIN, TREE, VENDOR, files, put, remove, run
+from layout import INTERPRETER, ROOT, STRIP, TOOLCHAIN, TREE, VENDOR, files, put, remove, replace_with_bytecode, run
 
 from appliance.base.paths import SHARE
 from appliance.operations.manifest import MANIFEST, digest
@@ -35,9 +35,10 @@ def write_manifest(tree: Path) -> None:
 
 def main() -> None:
     remove(TREE)
-    shutil.copytree(NUITKA / "appliance.dist", TREE)
+    shutil.copytree(INTERPRETER, TREE)
     shutil.copytree(VENDOR, TREE / "vendor", ignore=shutil.ignore_patterns(".done"))
-    shutil.copytree(ROOT / "appliance", TREE / "appliance", ignore=shutil.ignore_patterns("*.py", "__pycache__"))
+    shutil.copytree(ROOT / "appliance", TREE / "appliance", ignore=shutil.ignore_patterns("__pycache__"))
+    replace_with_bytecode(TREE / "appliance", TREE)
     shutil.copytree(ROOT / "profile", TREE / "appliance/profile")
     shutil.copytree(SHARE / "model", TREE / "share/omegaclaw/model")
     for pattern in PROLOG:

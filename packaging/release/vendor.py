@@ -4,7 +4,7 @@ import shutil
 import sysconfig
 from pathlib import Path
 
-from layout import COMPILE_ALL, LIBRARIES, STRIP, TOOLCHAIN, VENDOR, remove, run
+from layout import COMPILE_ALL, LIBRARIES, STRIP, TOOLCHAIN, VENDOR, remove, replace_with_bytecode, run
 
 UNUSED = [
     ".done",
@@ -71,6 +71,8 @@ UNUSED = [
 PATCHED = ("numpy", "PIL")
 # apprise finds its services by listing source files.
 KEEP_SOURCE = ("apprise",)
+# These stay loaded in the service or its embedder, and run as well without their docstrings.
+NO_DOCSTRINGS = ("aiohttp", "attr", "numpy", "onnxruntime", "tokenizers", "yaml", "yarl")
 # Of AWS's four hundred services, litellm signs in to and calls these.
 AWS_SERVICES = ("bedrock", "sagemaker-runtime", "signin", "sso", "sts")
 # The wheel's build has an OpenSSL of its own inside. This one shares Python's: one to patch, and 5 MB less to run.
@@ -97,6 +99,8 @@ def strip_native() -> None:
 
 def replace_sources() -> None:
     """Put bytecode in the place of each source file, or beside it where the source must stay."""
+    for name in NO_DOCSTRINGS:
+        replace_with_bytecode(VENDOR / name, VENDOR, docstrings=False)
     kept = [VENDOR / name for name in KEEP_SOURCE]
     run(*COMPILE_ALL, "-s", VENDOR, *kept)
     kept_pattern = f"^{VENDOR}/({'|'.join(KEEP_SOURCE)})/"

@@ -103,7 +103,7 @@ def test_checksums_and_the_bill_of_materials_cover_what_ships(built):
     assert all(f"\n{name} " in licences for name in names)
 
 
-def test_features_that_load_code_by_name_work_compiled(built):
+def test_features_that_load_code_by_name_work_bundled(built):
     """What the compiler cannot see: workers, plugins, and the libraries that they import."""
     program = built("build/release/omegaclaw/omegaclaw")
     suites = ["skills/test_plugins", "channels/test_services", "bridges/test_mcp_client", "models/test_litellm"]

@@ -1,10 +1,13 @@
-"""Compile our own code with Nuitka. Libraries are not followed: they ship as bytecode, in `vendor/`."""
+"""Have Nuitka make the executable: `start.py`, with an isolated Python and its standard library.
+
+Our own code ships as bytecode, as the libraries do. As machine code it ran no faster, and took 27 MB more memory.
+"""
 
 import os
 import sys
 from pathlib import Path
 
-from layout import COMPILE_ALL, NUITKA, PYTHON, ROOT, TOOLCHAIN, put, run
+from layout import INTERPRETER, NUITKA, PYTHON, ROOT, TOOLCHAIN, put, replace_with_bytecode, run
 
 # Nuitka cannot see what libraries and plugins import, so all of the standard library goes in, bar these.
 UNWANTED = [
@@ -31,11 +34,8 @@ UNWANTED = [
 UNWANTED += [f"_{name}" for name in (*UNWANTED, "curses_panel", "gdbm")]
 # Nuitka embeds these, or parts of them, for its own use.
 EMBEDDED = ("collections", "encodings", "importlib", "re")
-DIST = NUITKA / "appliance.dist"
 STDLIB = TOOLCHAIN / "lib/python3.11"
 LIST_STDLIB = "import sys; print(*sys.stdlib_module_names - set(sys.builtin_module_names))"
-LIST_SERVICE = "import sys, appliance.app, appliance.cli.run, appliance.models.http; print(*sys.modules)"
-MODULE_BODIES = ".text.module_code_* .text.MAKE_*"
 
 
 def standard_modules() -> list[str]:
@@ -62,26 +62,9 @@ def sources_of(names: list[str]) -> list[Path]:
 
 def add_as_bytecode(sources: list[Path]) -> None:
     """Put standard modules beside the executable. Nuitka reads all that it embeds at each start: 8 MB more mapped."""
-    copies = [DIST / source.relative_to(STDLIB) for source in sources]
-    for source, copy in zip(sources, copies, strict=True):
-        put(copy, source)
-    run(*COMPILE_ALL, "-b", "-s", DIST, DIST)
-    for copy in copies:
-        copy.unlink()
-
-
-def link_order() -> str:
-    """Return a script for `ld` that puts the service's code side by side: its modules' bodies, then their functions.
-
-    The kernel maps 64 KB around each page that is run, so code that is strewn among unused code costs both.
-    """
-    loaded = run(sys.executable, "-c", LIST_SERVICE, cwd=ROOT).split()
-    ours = [name for name in loaded if name.startswith("appliance")]
-    lines = [".text : {", "*static_src/*.o(.text*)"]
-    lines += [f"*module.{name}.o({MODULE_BODIES})" for name in ours]
-    lines += [f"*module.{name}.o(.text*)" for name in ours]
-    lines.append("}")
-    return "\n".join(lines) + "\n"
+    for source in sources:
+        put(INTERPRETER / source.relative_to(STDLIB), source)
+    replace_with_bytecode(INTERPRETER, INTERPRETER, docstrings=False)
 
 
 def nuitka_options(native: list[str], sources: list[Path]) -> list[str]:
@@ -92,29 +75,23 @@ def nuitka_options(native: list[str], sources: list[Path]) -> list[str]:
         "--lto=no",
         "--static-libpython=no",
         "--python-flag=isolated",
-        "--python-flag=-m",
         "--deployment",
         "--progress-bar=none",
         f"--output-dir={NUITKA}",
         "--output-filename=omegaclaw",
-        "--include-package=appliance",
     ]
     options += [f"--include-module={name}" for name in native]
     options += [f"--include-package={name}" for name in EMBEDDED]
-    options += [f"--nofollow-import-to={name}" for name in (*UNWANTED, *as_bytecode, "cryptography")]
+    options += [f"--nofollow-import-to={name}" for name in (*UNWANTED, *as_bytecode, "appliance")]
     return options
 
 
 def main() -> None:
-    # The generated C is calls into libpython, which run as fast when built for size, and take less memory.
-    os.environ["CFLAGS"] = "-Os -ffunction-sections"
-    order = NUITKA / "order.ld"
-    put(order, link_order())
-    os.environ["LDFLAGS"] = f"-Wl,--section-ordering-file={order}"
     names = standard_modules()
     native = [name for name in names if is_native(name)]
     sources = sources_of(names)
-    log = run(PYTHON, "-X", "utf8", "-m", "nuitka", *nuitka_options(native, sources), "appliance", cwd=ROOT)
+    os.environ["PYTHONNODEBUGRANGES"] = "1"  # for what Nuitka embeds, as in `COMPILE_ALL`
+    log = run(PYTHON, "-X", "utf8", "-m", "nuitka", *nuitka_options(native, sources), ROOT / "packaging/start.py")
     sys.stdout.write(log)
     add_as_bytecode(sources)
 

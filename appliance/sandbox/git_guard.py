@@ -7,7 +7,6 @@ back.
 
 import contextlib
 import fcntl
-import hashlib
 import json
 import os
 import re
@@ -92,8 +91,8 @@ class Guard:
 
     def _share_notes(self, notes: Path) -> None:
         """Write our notes if no other job is running here, or else read theirs: it may just have planted something."""
-        notes.mkdir(parents=True, exist_ok=True)
-        path = notes / hashlib.sha256(os.fsencode(self._folder)).hexdigest()
+        path = notes / Path(self._folder, ".git").relative_to("/")
+        path.parent.mkdir(parents=True, exist_ok=True)
         lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)  # It is held until the keeper exits.
         with contextlib.suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 # From the supervisor to the spawner. Each job is `WAKE` and then `JOB`, and a helper likewise.
 WAKE = b"\n"  # ends a line for the shell that starts the spawner
 JOB = b"j"  # bears a job's descriptors, and goes on to its keeper and its process
+LASTING_JOB = b"w"  # the same for one that stays, such as a worker
 LOOPBACK = b"o"  # bears a socket, over which a new loopback comes back
 LEAVE = b"q"
 HELPERS = {"views": b"v", "runbooks": b"r"}  # Each bears the socket on which the host's helper is to serve that role.

@@ -99,10 +99,13 @@ class Spawner:
             )
 
     async def start(self, job: Job, stdin: socket.socket | None = None, *, loopback: int | None = None) -> Process:
-        """Start a job, in a shared loopback if one is given. The caller closes the process.
+        """Start a job that stays, in a shared loopback if one is given. The caller closes the process.
 
         A socket as `stdin` takes the place of that pipe.
         """
+        return await self._start(handover.LASTING_JOB, job, stdin, loopback)
+
+    async def _start(self, message: bytes, job: Job, stdin: socket.socket | None, loopback: int | None) -> Process:
         if self._idle_timer:
             self._idle_timer.cancel()
         self._leave_at = asyncio.get_running_loop().time() + self._idle_seconds
@@ -117,7 +120,7 @@ class Spawner:
         descriptors = [keepers_control.detach(), jobs_stdin, jobs_stdout, jobs_stderr]
         if loopback is not None:
             descriptors.append(os.dup(loopback))
-        self._hand_over(handover.JOB, descriptors)
+        self._hand_over(message, descriptors)
 
         from_keeper, to_keeper = await asyncio.open_unix_connection(sock=control)
         to_keeper.write(job.to_line())
@@ -143,7 +146,7 @@ class Spawner:
         output = bytearray()
         errors = bytearray()
         timed_out = False
-        with contextlib.closing(await self.start(job, loopback=loopback)) as process:
+        with contextlib.closing(await self._start(handover.JOB, job, None, loopback)) as process:
             process.stdin.write(feed)
             process.stdin.close()
             draining = asyncio.create_task(_drain_into(errors, process.stderr))

@@ -1,6 +1,7 @@
 """The spawner: a small single-threaded process, with no secrets, that starts every job.
 
-Each job gets a keeper, which outlives it. The next keeper and its child are always forked ahead, and serve one job.
+Each job gets a keeper, which outlives it. One short job is often followed by another, so the next keeper and its child
+are then forked ahead. They take 5 MB, which a service that runs only its workers does without.
 """
 
 import contextlib
@@ -22,7 +23,7 @@ _HELPER_ROLES = {message: role for role, message in handover.HELPERS.items()}
 
 def main(helper_folders: list[str]) -> None:
     """Serve the socket on standard input."""
-    os.environ["LANG"] = "C.UTF-8"  # For Prolog. Set here, as the compiled program cannot start in a missing locale.
+    os.environ["LANG"] = "C.UTF-8"  # For Prolog. Set here, as the executable cannot start in a missing locale.
     kernel.prctl(kernel.PR_SET_NAME, b"omega-spawner")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # With no handler, process 1 gets no signal from its job.
     clone_flags = namespaces.usable_flags()
@@ -32,10 +33,10 @@ def main(helper_folders: list[str]) -> None:
     gc.freeze()  # A collection in a child would copy each page that it shares with us.
 
     requests = socket.socket(fileno=0)
-    spare_keeper = _fork_keeper(clone_flags)
+    spare_keeper = None
     while True:
         message, descriptors = handover.receive(requests, max_descriptors=JOB_DESCRIPTORS + 1)
-        if message not in (handover.WAKE, handover.JOB, handover.LOOPBACK, *_HELPER_ROLES):
+        if message not in (handover.WAKE, handover.JOB, handover.LASTING_JOB, handover.LOOPBACK, *_HELPER_ROLES):
             break
         if message in _HELPER_ROLES:
             _start_helper(_HELPER_ROLES[message], helper_folders, descriptors)
@@ -43,11 +44,14 @@ def main(helper_folders: list[str]) -> None:
             _hand_to_child(descriptors, loopback.make_shared, clone_flags)
         elif len(descriptors) > JOB_DESCRIPTORS:
             _hand_to_child(descriptors, _start_in_loopback, clone_flags)
+        elif message == handover.LASTING_JOB:
+            _hand_over(descriptors, _fork_keeper(clone_flags), clone_flags)
         elif descriptors:
-            _hand_over(descriptors, spare_keeper, clone_flags)
+            _hand_over(descriptors, spare_keeper or _fork_keeper(clone_flags), clone_flags)
             spare_keeper = _fork_keeper(clone_flags)
     if message == handover.LEAVE:
-        spare_keeper.close()
+        if spare_keeper:
+            spare_keeper.close()
         _wait_for_keepers()
 
 
@@ -60,10 +64,10 @@ def _fork_keeper(clone_flags: int) -> socket.socket:
     return to_keeper
 
 
-def _hand_over(descriptors: list[int], spare_keeper: socket.socket, clone_flags: int) -> None:
+def _hand_over(descriptors: list[int], to_keeper: socket.socket, clone_flags: int) -> None:
     try:
-        with spare_keeper:
-            handover.send_job(spare_keeper, descriptors)
+        with to_keeper:
+            handover.send_job(to_keeper, descriptors)
     except OSError:  # A spare may have been killed.
         with contextlib.suppress(OSError), _fork_keeper(clone_flags) as new_keeper:
             handover.send_job(new_keeper, descriptors)

@@ -15,7 +15,10 @@ from benchmarks._processes import cpu_seconds, family, pss_mb
 from tests.harness import Omega, ScriptedModel, call, free_port, wait_until
 from tests.models.services import Anthropic, OpenAI
 
-QUESTION = "When was the boiler last serviced?"  # Unlike "hi", it makes us search the memory.
+# Unlike "hi", these make us search the memory. Each new word has the embedder read more of its weights.
+FORMS = ("When was the {} last serviced?", "Who ordered spare parts for the {}?", "Tell me about the {}, briefly.")
+THINGS = ("boiler", "feed pump", "compressor", "door sensor", "backup drive", "label printer", "cooling valve")
+QUESTIONS = [form.format(thing) for form in FORMS for thing in THINGS]
 TARGETS = {
     "service ready, CPU": ("s", 0.5),
     "start to first answer, CPU": ("s", 1.0),
@@ -54,7 +57,8 @@ def figures(pid, model, say, settle):
     say("hi")
     first = cpu_seconds(pid)
     request = max(map(len, model.bodies))
-    reply = median_ms(lambda: say(QUESTION))
+    questions = iter(QUESTIONS)
+    reply = median_ms(lambda: say(next(questions)), len(QUESTIONS))
     warm = pss_mb(pid)
     settle()
     idle = pss_mb(pid)

@@ -2,8 +2,6 @@
 
 import re
 
-from appliance.base.markdown import fenced_code
-
 # Each alternative ends where a space of no width breaks the mention.
 _PINGS = re.compile(
     r"""
@@ -24,6 +22,8 @@ def without_pings(text: str) -> str:
 
 def without_pings_outside_code(markdown: str) -> str:
     """Do the same for a service that finds no mention in code, which people copy and must get as it is."""
+    from appliance.base.markdown import fenced_code  # It loads the Markdown parser, which most services do without.
+
     parts = []
     done = 0
     for block in fenced_code(markdown):

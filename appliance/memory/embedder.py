@@ -39,7 +39,7 @@ SAVE_WHILE_BEHIND = 20_000
 MULTILINGUAL_TOKENIZER_BYTES = 5_000_000
 
 _ENVIRONMENT = {
-    "ORT_DISABLE_TELEMETRY": "1",  # onnxruntime's Linux wheel otherwise reports usage to its maker.
+    **model_files.NO_TELEMETRY,
     "OPENBLAS_NUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
 }

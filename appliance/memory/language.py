@@ -4,6 +4,8 @@ import functools
 import itertools
 import json
 import re
+import sys
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
@@ -99,8 +101,12 @@ def _between_stop_words(run: str) -> list[str]:
 
 def _count_meaningful(letters: Iterable[str]) -> int:
     """Count those that are not a stop word on their own, as `的` is."""
-    grammar = _stop_words()["zh"] | _stop_words()["ko"]
-    return sum(letter.isascii() or letter not in grammar for letter in letters)  # Those lists hold digits too.
+    count = 0
+    for letter in letters:
+        is_grammar = not {"zh", "ko"}.isdisjoint(_languages_with_stop_word(letter))
+        if letter.isascii() or not is_grammar:  # Those lists hold digits too.
+            count += 1
+    return count
 
 
 def _letters_shared(word: str, note_words: set[str]) -> int:
@@ -131,19 +137,32 @@ def _unspaced_letters_shared(piece: str, note: str) -> int:
     return _count_meaningful(piece[position] for position in shared)
 
 
-def _foreign_stop_words(text_words: list[str]) -> frozenset[str]:
+def _foreign_stop_words(text_words: list[str]) -> set[str]:
     """Return those that are stop words in the one language, other than English, that has the most of them."""
-    distinct = set(text_words)
-    return max((listed & distinct for listed in _stop_words().values()), key=len)
+    by_language = defaultdict(set)
+    for word in set(text_words):
+        for code in _languages_with_stop_word(word):
+            by_language[code].add(word)
+    return max((by_language[code] for code in sorted(by_language)), key=len, default=set())
+
+
+def _languages_with_stop_word(word: str) -> list[str]:
+    return _stop_words().get(word, "").split()
 
 
 @functools.cache
-def _stop_words() -> dict[str, frozenset[str]]:
-    """Return the folded stop words of each language but English, by its code."""
+def _stop_words() -> dict[str, str]:
+    """Return, for each folded stop word, the codes of its languages but English, in one string."""
     import stopwordsiso  # It loads all its lists when it is imported.
 
-    codes = sorted(stopwordsiso.langs() - {"en"})
-    return {code: frozenset(map(words.fold, stopwordsiso.stopwords(code))) for code in codes}
+    codes_by_word: dict[str, str] = {}
+    for code in sorted(stopwordsiso.langs() - {"en"}):
+        for word in stopwordsiso.stopwords(code):
+            folded = words.fold(word)
+            if folded == word:
+                folded = word  # The library keeps its own string anyway.
+            codes_by_word[folded] = sys.intern(f"{codes_by_word.get(folded, '')} {code}")
+    return codes_by_word
 
 
 @functools.cache

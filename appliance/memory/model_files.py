@@ -1,6 +1,6 @@
 """The files of the embedder. A model is a folder with `model.onnx`, `tokenizer.json` and a manifest.
 
-The bundled model has no manifest.
+The bundled model has no manifest, and its weights are in a further file.
 """
 
 import json
@@ -14,6 +14,7 @@ from appliance.base.paths import SHARE, Home
 
 MANIFEST = "embedder.json"
 BUNDLED = "bundled"
+NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1"}  # onnxruntime's Linux wheel otherwise reports usage to its maker.
 
 Part: TypeAlias = Literal["model.onnx", "tokenizer.json"]
 TextRole: TypeAlias = Literal["query", "passage"]

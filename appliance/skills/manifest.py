@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass, field
 
-import json5
-
 from appliance.base.errors import OmegaError
 from appliance.base.parameters import FALSE, TRUE
 from appliance.base.wire import Json
@@ -181,6 +179,8 @@ def _metadata(head: Frontmatter) -> Json:
         metadata = written
     if not isinstance(metadata, str) or not metadata.startswith("{"):
         return mapping(metadata)
+    import json5  # Few skills need this library.
+
     try:
         return mapping(json5.loads(metadata))
     except (ValueError, RecursionError) as error:

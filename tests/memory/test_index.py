@@ -1,11 +1,14 @@
 """The index is never stale, and never another embedder's."""
 
 import json
+import os
 import shutil
+from unittest import mock
 
 import pytest
 
 from appliance.base.paths import SHARE
+from appliance.memory.model_files import NO_TELEMETRY
 from tests.harness import wait_until
 
 pytestmark = pytest.mark.slow
@@ -14,12 +17,26 @@ PET = "My dog is called Biscuit."
 FILLER = [f"Pump {number} is painted green." for number in range(250)]
 
 
+def save_as_one_file(model, target):
+    with mock.patch.dict(os.environ, NO_TELEMETRY):
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.optimized_model_filepath = str(target)
+        options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "unused")
+        options.add_session_config_entry(
+            "session.optimized_model_external_initializers_min_size_in_bytes", str(1 << 30)
+        )
+        onnxruntime.InferenceSession(model, options)
+
+
 @pytest.fixture
 def other_model(tmp_path):
     """Of the same dimension, but its vectors are others."""
     folder = tmp_path / "other"
     (folder / "onnx").mkdir(parents=True)
-    shutil.copy(SHARE / "model" / "model.onnx", folder / "onnx")
+    save_as_one_file(SHARE / "model" / "model.onnx", folder / "onnx" / "model.onnx")
     shutil.copy(SHARE / "model" / "tokenizer.json", folder)
     prompts = {"prompts": {"query": "question: ", "document": "note: "}}
     (folder / "config_sentence_transformers.json").write_text(json.dumps(prompts))

@@ -198,6 +198,10 @@ class Adapter(ABC):
         """Wait until `listen` has handed in the messages that would be lost if the channel stopped now."""
         return
 
+    def note_restart(self) -> None:
+        """Hear that a reload has made this adapter anew, so that the channel was deaf for a moment."""
+        return
+
     async def greet(self) -> None:
         """Try the address and the credential, without reading any message."""
         return

@@ -8,7 +8,7 @@ from appliance.channels.catalogue import CHATS, Catalogue
 from appliance.channels.channel_settings import ChannelSettings
 from appliance.sandbox.box import Sandbox
 from appliance.secrets.secrets import Secrets
-from appliance.skills.api import PLUGIN_TIMEOUT, AdapterPlugins
+from appliance.skills.api import PLUGIN_TIMEOUT, AdapterPlugins, Hosted
 
 
 class AdapterFactory:
@@ -35,15 +35,18 @@ class AdapterFactory:
             from appliance.channels.adapters.openclaw import OpenClaw  # It loads aiohttp.
 
             return OpenClaw(host, settings, self._catalogue.openclaw)
-        hosted = self._plugins.host("channel", name, {"commchannel": name}, self._config[PLUGIN_TIMEOUT])
-        return PluginChannel(host, settings, hosted)
+        return PluginChannel(host, settings, self._host_plugin(name))
 
     def would_make_the_same(self, name: str, adapter: Adapter) -> bool:
         """Return whether an adapter from before a reload can stand in for a new one."""
-        # Only these hold nothing of the old agent. The others have a process or a list of targets from it.
-        if name not in CHATS or name not in self._catalogue.enabled:
+        if name not in self._catalogue.enabled or adapter.settings != self._settings_of(name):
             return False
-        return adapter.settings == self._settings_of(name)
+        if isinstance(adapter, PluginChannel):
+            return adapter.inputs == self._host_plugin(name).inputs()
+        return name in CHATS  # The others have a process or a list of targets from the old agent.
+
+    def _host_plugin(self, name: str) -> Hosted:
+        return self._plugins.host("channel", name, {"commchannel": name}, self._config[PLUGIN_TIMEOUT])
 
     def _settings_of(self, name: str) -> ChannelSettings:
         return ChannelSettings.read(self._catalogue.adapter_class(name).uses, self._config, self._secrets)

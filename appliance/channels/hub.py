@@ -122,6 +122,8 @@ class Hub:
                 self._reasons_off[name] = str(error)
                 log.error("CHANNEL-DISABLED:%s %s", name, error)
                 return
+            if self._follows_a_reload:
+                self._links[name].adapter.note_restart()
         self._links[name].start(self._parts)
 
     async def _greet(self, name: str) -> None:

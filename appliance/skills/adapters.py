@@ -1,13 +1,18 @@
 """Provider and channel plugins, which the operator lists in `plugins.yaml`. Each has a confined process."""
 
 import asyncio
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from appliance.base.errors import OmegaError
 from appliance.base.wire import Json
+from appliance.sandbox import settings as sandbox_settings
 from appliance.sandbox.box import Sandbox
+from appliance.sandbox.job import Job
 from appliance.sandbox.worker import Link, Worker
 from appliance.secrets.secrets import Secrets
 from appliance.skills.confinement import confined_job
@@ -18,9 +23,10 @@ AdapterRole: TypeAlias = Literal["provider", "channel"]
 
 @dataclass(frozen=True)
 class Candidate:
-    """A listed plugin, and the worker that would run it."""
+    """A listed plugin, and the job and the worker that would run it."""
 
     entry: AdapterEntry
+    job: Job
     worker: Worker
 
 
@@ -50,6 +56,10 @@ class Hosted:
         plugin = await self.find()
         return await plugin.worker.call(op, **arguments)
 
+    def inputs(self) -> list[object]:
+        """Return all that its process would be started from now. If that is the same later, it need not restart."""
+        return [(each.entry, each.job, _file_stamps(each.entry.file.parent)) for each in self._candidates]
+
     def stop(self) -> None:
         """Stop the workers."""
         for candidate in self._candidates:
@@ -70,16 +80,16 @@ class AdapterPlugins:
         return bool(self._profile.now.adapters)
 
     def host(self, role: AdapterRole, name: str, settings: Json, deadline: float) -> Hosted:
-        """Return the provider or channel of this name. No process starts until it is used."""
+        """Return the provider or channel of this name. Its process starts when it is used, and the caller stops it."""
         wanted = f"{role} {name}".lower()
         entries = self._profile.now.adapters
         namesakes_first = sorted(entries, key=lambda entry: entry.file.stem.lower() != name.lower())
         candidates = []
         for entry in namesakes_first:
-            candidates.append(Candidate(entry, self._make_worker(entry, wanted, settings, deadline)))
+            candidates.append(self._make_candidate(entry, wanted, settings, deadline))
         return Hosted(wanted, candidates)
 
-    def _make_worker(self, entry: AdapterEntry, wanted: str, settings: Json, deadline: float) -> Worker:
+    def _make_candidate(self, entry: AdapterEntry, wanted: str, settings: Json, deadline: float) -> Candidate:
         async def prepare(link: Link) -> None:
             if not await link.call("start", file=str(entry.file), wanted=wanted, settings=settings | entry.config):
                 raise OmegaError("It registers other names.")
@@ -93,4 +103,18 @@ class AdapterPlugins:
             secret_names=entry.secrets,
             network=entry.network,
         )
-        return self._sandbox.worker(job, deadline, prepare)
+        job = self._sandbox.worker_job(job)
+        idle = self._sandbox.config[sandbox_settings.WORKER_IDLE]
+        # The sandbox would stop a worker of its own at a reload, which a channel's must outlive.
+        return Candidate(entry, job, Worker(self._sandbox.spawner, job, deadline=deadline, idle=idle, prepare=prepare))
+
+
+def _file_stamps(folder: Path) -> object:
+    """Return what changes whenever a file under a folder does. If we may not look, it equals nothing else."""
+    stamps = {}
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # a broken link
+                status = Path(parent, name).stat()
+                stamps[parent, name] = (status.st_ctime_ns, status.st_size)
+    return stamps or object()

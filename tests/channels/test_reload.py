@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 
 # It has each line as soon as that is sent, and takes a while to hand one over.
 PLUGIN = """
-import select, socket, time, pluginapi
+import os, select, socket, time, pluginapi
 class Line(pluginapi.CommChannel):
     def config(self, settings):
         self.link = socket.create_connection(("127.0.0.1", settings["port"]))
@@ -22,10 +22,12 @@ class Line(pluginapi.CommChannel):
     def receive(self):
         if select.select([self.link], [], [], 0)[0]:
             self.lines += self.link.recv(1000).decode().split()
+        if "crash" in self.lines:
+            os._exit(1)
         time.sleep(0.2)
         return self.lines.pop(0) if self.lines else ""
     def send(self, text):
-        pass
+        self.link.sendall(text.encode() + b"\\n")
 def loadOmegaClawPlugin():
     pluginapi.registerCommChannel("line", Line())
 """
@@ -126,7 +128,9 @@ def test_a_command_that_is_running_at_the_swap_gets_an_answer(omega, telegram):
     assert telegram.next().text == "A reload cut /probe off. Check whether it took effect."
 
 
-def test_the_messages_that_a_channel_plugin_holds_at_a_reload_are_answered(omega):
+@pytest.fixture
+def plugin_server(omega):
+    """What the service's channel plugin connects to, each time that it starts."""
     with socket.create_server(("127.0.0.1", 0)) as server:
         entry = {"name": "line", "private": True, "config": {"port": server.getsockname()[1]}}
         write(omega.config, {"plugins.yaml": json.dumps({"adapters": [entry]}), "adapters/line.py": PLUGIN})
@@ -134,8 +138,41 @@ def test_the_messages_that_a_channel_plugin_holds_at_a_reload_are_answered(omega
         omega.start("commchannel=line")
         omega.ctl("owners", "add", "line:peer", "--owner")
         server.settimeout(30)
-        link, _ = server.accept()
-        with link:
-            link.sendall(b"m0 m1 m2 m3 m4 m5 m6 m7")
-            omega.service.send_signal(signal.SIGHUP)
-            wait_until(lambda: len(omega.rows("SELECT 1 FROM turns WHERE outcome IS NOT NULL")) == 8)
+        yield server
+
+
+def accept(server):
+    link, _ = server.accept()
+    with link:
+        link.settimeout(30)
+        return link.makefile("rwb", buffering=0)
+
+
+def test_an_unchanged_channel_plugin_runs_on_through_reloads_and_ends_with_its_channel(omega, plugin_server):
+    with accept(plugin_server) as link:
+        for number in range(3):
+            link.write(b"m%d " % number)
+            assert link.readline() == b"re m%d\n" % number
+            reload(omega, maxHistory=5000 + number)
+        omega.stop()
+        assert link.read() == b""
+
+
+def test_a_changed_channel_plugin_hands_over_what_it_holds_and_says_that_it_restarted(omega, plugin_server):
+    with accept(plugin_server) as link:
+        link.write(b"m0 m1 m2 m3 m4 m5 m6 m7")
+        write(omega.config, {"adapters/helper.py": ""})
+        omega.service.send_signal(signal.SIGHUP)
+        wait_until(lambda: len(omega.rows("SELECT 1 FROM turns WHERE outcome IS NOT NULL")) == 8)
+        with accept(plugin_server) as new_link:
+            assert any(b"send it again" in line for line in new_link)
+        link.read()  # The old process has gone.
+
+
+def test_a_channel_plugin_that_crashed_asks_for_what_it_may_have_missed(plugin_server):
+    with accept(plugin_server) as link:
+        link.write(b"one ")
+        assert link.readline() == b"re one\n"
+        link.write(b"crash ")
+        with accept(plugin_server) as new_link:
+            assert b"send it again" in new_link.readline()

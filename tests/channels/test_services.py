@@ -103,16 +103,23 @@ def test_slack_finds_replies_in_old_threads_after_an_absence(omega, make_peer, k
         assert slack.ask("followed", shared=True, thread=slack.thread) == "re followed"
         settled(omega)
         omega.stop()
-        recent = chatter(1100)[200]
+        earlier = chatter(1100)
+        forgotten, recent = earlier[0], earlier[200]
         start(omega, slack)
         assert slack.ask("up to date", shared=True) == "re up to date"
         settled(omega)
         omega.stop()
         slack.say("in an ancient one", shared=True, thread=slack.thread)
         slack.say("in an old one", shared=True, thread=recent)
+        slack.say("in one that it never heard of", shared=True, thread=forgotten)
+        slack.say("the newest", shared=True)
         start(omega, slack)
         assert slack.next() == Sent("shared", "re in an ancient one", slack.thread)
         assert slack.next() == Sent("shared", "re in an old one", recent)
+        assert slack.next().text == "re the newest"
+        assert slack.next() == Sent("shared", "re in one that it never heard of", forgotten)
+        settled(omega)
+        assert slack.unread() == []
 
 
 def test_a_mattermost_bot_that_is_in_no_room_yet_hears_its_first_message(omega, mattermost):

@@ -1,8 +1,9 @@
 """Slack: Socket Mode with an app token, else polling. Either way, what came while we were away is read first."""
 
 import asyncio
-from collections.abc import Sequence
-from contextlib import suppress
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Literal
 from urllib.parse import urlsplit
@@ -40,6 +41,9 @@ REMOVAL_PATIENCE = 3.0  # seconds
 # A room's last messages whose threads are checked.
 CONNECT_DEPTH = 1000
 POLL_DEPTH = 100
+OLD_THREADS_INTERVAL = 3600  # seconds between readings of the threads beyond those
+
+log = logging.getLogger(__name__)
 
 
 class Slack(Adapter):
@@ -61,6 +65,7 @@ class Slack(Adapter):
         self._web.proxy = self._api.proxy
         self._history = SlackHistory(host, self._web, settings[SL_POLL])
         self._user_id = ""
+        self._rooms: dict[str, bool] = {}  # that we read, each with whether it is a direct chat
         self.silence_limit = 120
         if not self._app_token:
             self.silence_limit += settings[SL_POLL]
@@ -153,9 +158,10 @@ class Slack(Adapter):
 
     async def _poll(self) -> None:
         await self._catch_up(CONNECT_DEPTH)
-        while True:
-            await asyncio.sleep(self.settings[SL_POLL])
-            await self._catch_up(POLL_DEPTH)
+        with self._reading_old_threads():
+            while True:
+                await asyncio.sleep(self.settings[SL_POLL])
+                await self._catch_up(POLL_DEPTH)
 
     async def _listen_on_socket(self) -> None:
         opened = await call(self._web.apps_connections_open, app_token=self._app_token)
@@ -164,11 +170,12 @@ class Slack(Adapter):
             reader = asyncio.create_task(self._acknowledge(socket, payloads))
             try:
                 await self._catch_up(CONNECT_DEPTH)
-                while payload := await payloads.get():
-                    if payload.get("type") == "block_actions":
-                        await self._receive_tap(payload)
-                    elif payload.get("event", {}).get("type") == "message":
-                        await self._read_event(payload["event"])
+                with self._reading_old_threads():
+                    while payload := await payloads.get():
+                        if payload.get("type") == "block_actions":
+                            await self._receive_tap(payload)
+                        elif payload.get("event", {}).get("type") == "message":
+                            await self._read_event(payload["event"])
                 await reader
             finally:
                 reader.cancel()
@@ -195,11 +202,34 @@ class Slack(Adapter):
             is_direct = bool(room.get("is_im"))
             if not is_direct and not self.listens_in(room["id"]):
                 continue
+            self._rooms[room["id"]] = is_direct
             with suppress(RefusedError):  # One that is listed may still be closed to us.
                 for message in await self._history.missed(room["id"], is_direct, depth):
                     self._follow_thread(message, room["id"])
                     await self._receive(message, room["id"], is_direct)
         self.host.caught_up()
+
+    @contextmanager
+    def _reading_old_threads(self) -> Iterator[None]:
+        """Read them in the background, as that takes minutes in a long room."""
+        task = asyncio.create_task(self._read_old_threads())
+        try:
+            yield
+        finally:
+            task.cancel()
+
+    async def _read_old_threads(self) -> None:
+        while True:
+            for room, is_direct in list(self._rooms.items()):
+                try:
+                    async for message, before_restore in self._history.old_replies(room):
+                        self._follow_thread(message, room)
+                        if incoming := self._to_incoming(message, room, is_direct):
+                            await self.host.receive(replace(incoming, cursor=None, before_restore=before_restore))
+                except Exception as error:
+                    unforeseen = not isinstance(error, ServiceError)
+                    log.warning("slack: the old threads of %s are read later: %s", room, error, exc_info=unforeseen)
+            await asyncio.sleep(OLD_THREADS_INTERVAL)
 
     async def _read_event(self, event: Json) -> None:
         room = event["channel"]
@@ -214,11 +244,20 @@ class Slack(Adapter):
             await self._receive(message, room, is_direct, edited_at=message["edited"]["ts"])
 
     async def _receive(self, message: Json, room: str, is_direct: bool, edited_at: str = "") -> None:
-        if message.get("subtype") not in slack_messages.SPOKEN or message.get("user") == self._user_id:
+        incoming = self._to_incoming(message, room, is_direct)
+        if not incoming:
             return
+        if edited_at:
+            incoming = replace(incoming, id=f"{incoming.id}:{edited_at}", edited=True, cursor=None)
+        await self.host.receive(incoming)
+
+    def _to_incoming(self, message: Json, room: str, is_direct: bool) -> Incoming | None:
+        """Return a message as the host takes it, unless it is ours, or was not said by anyone."""
+        if message.get("subtype") not in slack_messages.SPOKEN or message.get("user") == self._user_id:
+            return None
         ts = message["ts"]
         text, names_us = take_mention(slack_messages.text_of(message), f"@{self._user_id}")
-        incoming = Incoming(
+        return Incoming(
             id=f"{room}:{ts}",
             room=room,
             sender=slack_messages.sender_of(message),
@@ -232,9 +271,6 @@ class Slack(Adapter):
             cursor=Cursor(room, max(ts, self.host.cursor(room) or "")),
             before_restore=self.host.is_behind_a_restore(),
         )
-        if edited_at:
-            incoming = replace(incoming, id=f"{incoming.id}:{edited_at}", edited=True, cursor=None)
-        await self.host.receive(incoming)
 
     async def _receive_tap(self, tap: Json) -> None:
         """Hand a button's command in as if whoever tapped had typed it, and take the buttons away."""

@@ -2,10 +2,10 @@
 
 import asyncio
 import json
+import logging
 import time
 from collections.abc import AsyncIterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from slack_sdk.web.async_client import AsyncWebClient
@@ -18,6 +18,8 @@ LONGEST_PAGE = 500
 MAX_FOLLOWED = 10  # threads of a room that are checked however old they are
 FOLLOWED_FOR = 30 * 86_400  # seconds
 
+log = logging.getLogger(__name__)
+
 
 @dataclass
 class _Reading:
@@ -26,6 +28,16 @@ class _Reading:
     messages: dict[str, Json]  # the new ones, by timestamp
     has_new_replies: dict[str, bool]  # by the thread's timestamp
     began: str  # when we began to read, by Slack's clock if that is ahead of ours
+    oldest_read: str = ""  # if the room has older messages
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """What catching up has left to read of a room. Its fields are timestamps."""
+
+    since: str  # the replies after this
+    began_before: str  # in the threads that began before this
+    restored_until: str  # Replies up to this may have been answered before a restore.
 
 
 class SlackHistory:
@@ -35,6 +47,7 @@ class SlackHistory:
         self._host = host
         self._web = web
         self._poll_interval = poll_interval
+        self._widened: set[str] = set()  # the rooms whose gap has grown since we began to read it
 
     def note_first_start(self) -> None:
         """Record the time before which nothing was said to us, unless it is known."""
@@ -52,18 +65,41 @@ class SlackHistory:
         """Return a room's unread messages and replies, in order.
 
         History comes newest first and without replies, and a bot cannot ask which threads have new ones. So at least
-        `depth` messages are read for their threads, and the threads that we follow are asked outright.
+        `depth` messages are read for their threads, and the threads that we follow are asked outright. The older
+        threads are noted as a gap.
         """
         since = self._cursor_of(room, is_direct)
         reading = await self._read_history(room, since, depth)
-        threads = [thread for thread, is_new in reading.has_new_replies.items() if is_new]
-        for thread in threads:
-            with suppress(RefusedError):  # It has been deleted.
-                async for page in self._pages(self._web.conversations_replies, channel=room, ts=thread, oldest=since):
-                    for message in page["messages"]:
-                        reading.messages[message["ts"]] = message
+        if reading.oldest_read:
+            self._widen_gap(room, since, reading)
+        for thread, is_new in reading.has_new_replies.items():
+            if is_new:
+                reading.messages.update(await self._replies(room, thread, since))
         # One that came after we began to read would move the cursor past others that we have not seen.
         return [reading.messages[ts] for ts in sorted(reading.messages) if since < ts <= reading.began]
+
+    async def old_replies(self, room: str) -> AsyncIterator[tuple[Json, bool]]:
+        """Yield the replies in a room's gap, each with whether it came before a restore. Then close the gap.
+
+        That takes a request for each page of the room's whole history.
+        """
+        gap = self._gap(room)
+        if not gap:
+            return
+        self._widened.discard(room)
+        read_until = self._host.cursor(room)
+        replies: dict[str, Json] = {}
+        older = {"channel": room, "latest": gap.began_before}
+        async for page in self._pages(self._web.conversations_history, LONGEST_PAGE, **older):
+            for message in page["messages"]:
+                if message.get("latest_reply", "") > gap.since:
+                    replies.update(await self._replies(room, message["ts"], gap.since))
+        for ts in sorted(replies):
+            yield replies[ts], ts <= gap.restored_until
+        rest = None
+        if room in self._widened:  # by a poll, while we read
+            rest = replace(self._gap(room) or gap, since=read_until)
+        self._set_gap(room, rest)
 
     def follow(self, room: str, thread: str, ts: str) -> None:
         """Remember a thread in which someone paired has just spoken."""
@@ -71,6 +107,39 @@ class SlackHistory:
         threads[thread] = ts
         oldest_first = sorted(threads.items(), key=lambda item: item[1])
         self._host.set_cursor(f"{room} threads", compact(dict(oldest_first[-MAX_FOLLOWED:])))
+
+    def _widen_gap(self, room: str, since: str, reading: _Reading) -> None:
+        old = self._gap(room) or _Gap(since, began_before="", restored_until="")
+        restored_until = old.restored_until
+        if self._host.is_behind_a_restore():
+            restored_until = reading.began
+        new = _Gap(old.since, max(old.began_before, reading.oldest_read), restored_until)
+        if new != old:
+            self._set_gap(room, new)
+        self._widened.add(room)
+
+    def _gap(self, room: str) -> _Gap | None:
+        stored = self._host.cursor(f"{room} gap")
+        if not stored:
+            return None
+        return _Gap(**json.loads(stored))
+
+    def _set_gap(self, room: str, gap: _Gap | None) -> None:
+        stored = ""
+        if gap:
+            stored = compact(asdict(gap))
+        self._host.set_cursor(f"{room} gap", stored)
+
+    async def _replies(self, room: str, thread: str, since: str) -> dict[str, Json]:
+        """Return a thread's messages after a time, by their timestamps."""
+        replies = {}
+        try:
+            async for page in self._pages(self._web.conversations_replies, channel=room, ts=thread, oldest=since):
+                replies.update({message["ts"]: message for message in page["messages"] if message["ts"] > since})
+        except RefusedError as error:
+            if "thread_not_found" not in str(error):  # That one has been deleted.
+                log.warning("slack: the replies to %s in %s cannot be read: %s", thread, room, error)
+        return replies
 
     def _followed(self, room: str) -> dict[str, str]:
         """Return the threads in which someone paired spoke last, each with when."""
@@ -105,6 +174,8 @@ class SlackHistory:
                     reading.messages[ts] = message
             count += len(messages)
             if count >= depth and messages and messages[-1]["ts"] <= since:
+                if page.get("has_more"):
+                    reading.oldest_read = messages[-1]["ts"]
                 break
         return reading
 

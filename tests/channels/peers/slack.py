@@ -166,15 +166,12 @@ class Slack(Fake):
                 return page("channels", [{"id": c, "is_im": c.startswith("D")} for c in CHANNELS.values()], arguments)
             case "conversations.history" if self.history_faults:
                 return error(self.history_faults.popleft(), 429, **{"Retry-After": "1"})
-            case "conversations.history" if "latest" in arguments:
-                span = [m for m in messages if arguments["oldest"] <= m["ts"] <= arguments["latest"]]
-                if not arguments.get("inclusive"):
-                    span = [m for m in span if m["ts"] not in (arguments["oldest"], arguments["latest"])]
-                return page("messages", span[::-1], arguments)
             case "conversations.history":
-                return page(
-                    "messages", [m for m in messages if m.get("thread_ts", m["ts"]) == m["ts"]][::-1], arguments
-                )
+                ends = (arguments.get("oldest", "0"), arguments.get("latest", "9"))
+                span = [m for m in messages if m.get("thread_ts", m["ts"]) == m["ts"] and ends[0] <= m["ts"] <= ends[1]]
+                if not arguments.get("inclusive"):
+                    span = [m for m in span if m["ts"] not in ends]
+                return page("messages", span[::-1], arguments)
             case "conversations.replies":
                 thread = [m for m in messages if m.get("thread_ts", m["ts"]) == arguments["ts"]]
                 return page("messages", thread, arguments) if thread else error("thread_not_found")

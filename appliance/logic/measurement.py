@@ -4,9 +4,11 @@ import hashlib
 import operator
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from fractions import Fraction
+from functools import cached_property
 from typing import cast
 
 from appliance.base.errors import OmegaError
@@ -16,7 +18,7 @@ from appliance.logic.atoms import Atom
 from appliance.logic.belief import Belief, Source, max_confidence
 from appliance.logic.declared import TIME, VALUE, Probe
 from appliance.logic.scanner import MAX_QUOTE, Match, Scan
-from appliance.tables import times
+from appliance.tables import repeated_hour, times
 from appliance.tables.cells import CellReader
 from appliance.tables.table import Column, Number
 
@@ -37,10 +39,12 @@ class Measurement:
 class _Cells:
     """Reads the number and the time of a match, as a table reads its cells."""
 
-    def __init__(self, probe: Probe, written: float, zone: tzinfo | None):
+    def __init__(self, probe: Probe, scan: Scan, zone: tzinfo | None):
         spelling = probe.table.spelling
-        self._written = written
-        self._day = datetime.fromtimestamp(written, spelling.zone or zone).date()
+        self._probe = probe
+        self._scan = scan
+        self._written = scan["time"]
+        self._day = datetime.fromtimestamp(self._written, spelling.zone or zone).date()
         self._reader = CellReader(spelling, zone, today=self._day)
 
     def number_in(self, match: Match) -> Number:
@@ -48,17 +52,45 @@ class _Cells:
 
     def time_of(self, match: Match) -> float:
         """Return the line's own time, or else when its source was written."""
-        text = match["groups"].get(TIME, match["leading_time"] or None)
         taken = self._written
-        if text is not None:
-            if times.is_clock_alone(text.strip()):
-                text = f"{self._day} {text}"
-            taken = max(float(self._read(Column(TIME, "time"), text)), 0.0)
+        if match["time"] is not None:
+            taken = max(float(self._settled_time(match["line"], match["time"])), 0.0)
         if taken > min(self._written, time.time()) + times.CLOCK_SKEW:
             raise OmegaError(
                 f"its time, {local_time(taken)}, lies ahead. Check the clock and the time zone of its writer."
             )
         return taken
+
+    def _settled_time(self, line: int, text: str) -> Number:
+        earlier, both = self._read_time(text)
+        if not both:
+            return earlier
+        if (line, text) not in self._settled:
+            raise OmegaError(f"{repeated_hour.why_unsettled(text)}.")
+        return self._settled[line, text]
+
+    @cached_property
+    def _settled(self) -> dict[tuple[int, str], Number]:
+        """The times in the repeated hour that can be told, by their line and text."""
+        stamps = {(line, text) for line, text in self._scan["landmarks"]}
+        stamps.update((match["line"], match["time"]) for match in self._scan["matches"] if match["time"])
+        rows = sorted(stamps)
+        column: list[Number | None] = [None] * len(rows)
+        repeated = {}
+        for row, (_, text) in enumerate(rows):
+            with suppress(OmegaError):  # It tells nothing of the order.
+                column[row], both = self._read_time(text)
+                if both:
+                    repeated[row] = both
+        not_after = self._written + times.CLOCK_SKEW
+        settled = repeated_hour.settle(column, repeated, not_after, self._probe.table.repeated_hour)
+        return {rows[row]: taken for row, taken in settled.items()}
+
+    def _read_time(self, text: str) -> tuple[Number, times.Repeated | None]:
+        """Return a time, and both its readings if it has two."""
+        if times.is_clock_alone(text.strip()):
+            text = f"{self._day} {text}"
+        return self._read(Column(TIME, "time"), text), self._reader.as_repeated(text)
 
     def _read(self, column: Column, text: str) -> Number:
         if not text.strip():
@@ -75,7 +107,7 @@ def from_scan(probe: Probe, scan: Scan, path: str, zone: tzinfo | None) -> Measu
     A time that names no zone is in `zone`, or else in the host's.
     """
     source = Source("tool", path or f"probe:{probe.name}", formal=True, sha256=scan["sha256"], probe=probe.name)
-    cells = _Cells(probe, scan["time"], zone)
+    cells = _Cells(probe, scan, zone)
     measurement = Measurement()
     for match in scan["matches"]:
         where = f"line {match['line']}, “{one_line(match['quote'], 80)}”"

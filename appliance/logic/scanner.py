@@ -6,6 +6,7 @@ import json
 import os
 import re
 import time
+from collections import deque
 from pathlib import Path
 from typing import Any, BinaryIO, TypedDict, final
 
@@ -16,6 +17,7 @@ from appliance.tables.raw import SourceError
 
 MAX_SUBJECTS = 10_000
 MAX_QUOTE = 300
+MAX_LANDMARKS = 200
 
 _LEADING_TIME = re.compile(
     r"""\W*(?:\w+"\s*:\s*")?  # a bracket, or the first key of a line of JSON
@@ -39,7 +41,7 @@ class Match(TypedDict):
     line: int
     quote: str
     groups: dict[str, str]
-    leading_time: str  # as the line begins with it, if it does
+    time: str | None  # the group of that name, or else the date with which the line begins
     is_cut: bool  # the line has no end yet, and the match may go on
 
 
@@ -50,6 +52,28 @@ class Scan(TypedDict):
     sha256: str
     time: float  # when the source was last written
     matches: list[Match]
+    # Lines with their times, which show the order of them all: the first, and the last ones between which time may run
+    # backwards. They tell where the clocks went back.
+    landmarks: list[tuple[int, str]]
+
+
+class _Landmarks:
+    """Finds those lines by comparing times as text, since reading each would be slow."""
+
+    def __init__(self) -> None:
+        self._first: list[tuple[int, str]] = []
+        self._steps_back: deque[tuple[int, str]] = deque(maxlen=MAX_LANDMARKS)
+        self._last = (0, "")
+
+    def see(self, line: int, text: str) -> None:
+        if not self._first:
+            self._first.append((line, text))
+        elif text < self._last[1]:
+            self._steps_back += (self._last, (line, text))
+        self._last = (line, text)
+
+    def found(self) -> list[tuple[int, str]]:
+        return [(line, storable(text)) for line, text in (*self._first, *self._steps_back, self._last) if text]
 
 
 class _Hashing(io.RawIOBase):
@@ -73,22 +97,31 @@ def scan(source: BinaryIO, pattern: str, subject: list[str], written: float) -> 
     """Return the last match for each combination of the `subject` groups. A log of any size takes little memory."""
     hashing = _Hashing(source)
     latest: dict[tuple[str, ...], tuple[log.Line, re.Match[str]]] = {}
+    landmarks = _Landmarks()
     for line in log.lines(io.BufferedReader(hashing), pattern):
         for match in line.matches:
             latest[tuple(match[group] for group in subject)] = (line, match)
+            if stamp := _time_of(line, match):
+                landmarks.see(line.number, stamp)
         if len(latest) > MAX_SUBJECTS:
             raise SourceError(f"the pattern finds more than {MAX_SUBJECTS} subjects")
     matches = [_as_match(line, match) for line, match in latest.values()]
     matches.sort(key=lambda match: match["line"])
-    return Scan(sha256=hashing.digest.hexdigest(), time=written, matches=matches)
+    return Scan(sha256=hashing.digest.hexdigest(), time=written, matches=matches, landmarks=landmarks.found())
+
+
+def _time_of(line: log.Line, match: re.Match[str]) -> str | None:
+    if "time" in match.re.groupindex and match["time"] is not None:
+        return match["time"]
+    if stamp := _LEADING_TIME.match(line.text):
+        return stamp[1]
+    return None
 
 
 def _as_match(line: log.Line, match: re.Match[str]) -> Match:
     text = storable(line.text)
     start = max(0, match.end() - MAX_QUOTE)
-    leading_time = ""
-    if stamp := _LEADING_TIME.match(text):
-        leading_time = stamp[1]
+    stamp = _time_of(line, match)
     groups = match.groupdict()
     if not groups and match.groups():  # A pattern's one group, with no name, is its number.
         groups = {"value": match[1]}
@@ -96,7 +129,7 @@ def _as_match(line: log.Line, match: re.Match[str]) -> Match:
         line=line.number,
         quote=text[start : start + MAX_QUOTE].strip(),
         groups={name: storable(found) for name, found in groups.items() if found is not None},
-        leading_time=leading_time,
+        time=stamp and storable(stamp),
         is_cut=line.is_cut(match),
     )
 

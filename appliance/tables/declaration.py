@@ -20,7 +20,7 @@ Format: TypeAlias = Literal["advisories"]
 
 MAX_COLUMNS = 200
 # The keys that a probe has too.
-SOURCE_KEYS = ("file", "command", "pattern", "max_age", "decimal", "dates", "timezone")
+SOURCE_KEYS = ("file", "command", "pattern", "max_age", "decimal", "dates", "timezone", "repeated_hour")
 
 _AGE = re.compile(r"(\d{1,6}(?:\.\d+)?) ?([smhd])")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -82,7 +82,6 @@ def parse_declaration(name: str, entry: Entry) -> Declaration:
         "rows",
         "format",
         "if_no_match",
-        "repeated_hour",
     )
     source = parse_source(name, keys)
     if keys["host"].node and (source.file or source.command or source.pattern):
@@ -109,7 +108,6 @@ def parse_declaration(name: str, entry: Entry) -> Declaration:
         lower_case=keys["lower_case"].texts(),
         totals=cast(Totals | None, _choice(keys["totals"], get_args(Totals))),
         if_no_match=cast(NoMatch | None, _choice(keys["if_no_match"], get_args(NoMatch))),
-        repeated_hour=cast(RepeatedHour | None, _choice(keys["repeated_hour"], get_args(RepeatedHour))),
         sheet=keys["sheet"].value(str, ""),
         rows=keys["rows"].value(str, ""),
         format=cast(Format | None, _choice(keys["format"], get_args(Format))),
@@ -133,6 +131,7 @@ def parse_source(name: str, keys: Mapping[str, Entry], max_age: float | None = N
         command=command,
         pattern=_parse_pattern(keys["pattern"]),
         max_age=max_age,
+        repeated_hour=cast(RepeatedHour | None, _choice(keys["repeated_hour"], get_args(RepeatedHour))),
         spelling=Spelling(
             decimal=cast(DecimalMark | None, _choice(keys["decimal"], get_args(DecimalMark))),
             dates=cast(DateOrder | None, _choice(keys["dates"], get_args(DateOrder))),

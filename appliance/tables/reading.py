@@ -33,7 +33,6 @@ _SPREADSHEET_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, and
 _DOCUMENTS = (".docx", ".docm", ".doc", ".odt", ".rtf", ".pptx", ".odp")
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[]{])')
 _JSON_LINES = (".jsonl", ".ndjson")
-_REPEATED = "is in the hour that repeats when clocks go back"
 
 
 def read_file(declaration: Declaration, path: Path, *, zone: tzinfo, now: Number) -> Table:
@@ -127,7 +126,7 @@ def read_value(column_type: ColumnType, text: str, *, zone: tzinfo) -> Cell:
         raise OmegaError(f"{error}.") from error
     if both := reader.as_repeated(text):
         choices = " or ".join(zones.iso(float(each), zone) for each in both)
-        raise OmegaError(f"{text!r} {_REPEATED}. Write {choices}.")
+        raise OmegaError(f"{text!r} {repeated_hour.REPEATED}. Write {choices}.")
     return value
 
 
@@ -192,26 +191,17 @@ def _typed_columns(
             values = list(map(_distinct_values(reader, column, cells, raw).__getitem__, cells.cells))
         if column.type == "time" and reader.repeated:
             repeated = {row: both for row, cell in enumerate(cells.cells) if (both := reader.as_repeated(cell))}
-            settled = repeated_hour.settle(cast(list[Number | None], values), repeated, not_after)
-            for row, both in repeated.items():
-                if row in settled:
-                    values[row] = settled[row]
-                elif declaration.repeated_hour == "later":
-                    values[row] = both.later
-                elif not declaration.repeated_hour:
+            times = cast(list[Number | None], values)
+            settled = repeated_hour.settle(times, repeated, not_after, declaration.repeated_hour)
+            for row in repeated:
+                if row not in settled:
                     place = f"{raw.place(raw.lines[row])}, column {column.name}"
-                    raise SourceError(_unsettled(cells.cells[row]), place)
+                    raise SourceError(repeated_hour.why_unsettled(str(cells.cells[row])), place)
+                values[row] = settled[row]
         if column.name in declaration.lower_case:
             values = [value and str(value).lower() for value in values]
         columns.append(values)
     return columns
-
-
-def _unsettled(cell: RawCell) -> str:
-    return (
-        f"{str(cell).strip()!r} {_REPEATED}, and the order of the rows does not tell which time is meant. "
-        "Write its offset, or declare `repeated_hour: earlier` or `repeated_hour: later`"
-    )
 
 
 def _distinct_values(reader: CellReader, column: Column, cells: RawColumn, raw: RawTable) -> dict[RawCell, Cell]:

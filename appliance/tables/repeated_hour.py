@@ -4,22 +4,36 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import cast
 
+from appliance.tables.declaration import RepeatedHour
 from appliance.tables.table import Number
 from appliance.tables.times import CLOCK_SKEW, Repeated
+
+REPEATED = "is in the hour that repeats when clocks go back"
 
 _HOUR = 3600
 _DAY = 86400
 
 
-def settle(column: Sequence[Number | None], repeated: Mapping[int, Repeated], not_after: float) -> dict[int, Number]:
+def settle(
+    column: Sequence[Number | None], repeated: Mapping[int, Repeated], not_after: float, declared: RepeatedHour | None
+) -> dict[int, Number]:
     """Return, by row, the times in `repeated` that are settled. `column` has their earlier readings."""
     if not repeated:
         return {}
     settled = {row: both.earlier for row, both in repeated.items() if both.later > not_after}
     by_order = _by_order(column, repeated)
     if settled.items() <= by_order.items():
-        return by_order
+        settled = by_order
+    if declared:
+        return {row: getattr(both, declared) for row, both in repeated.items()} | settled
     return settled
+
+
+def why_unsettled(text: str) -> str:
+    return (
+        f"{text.strip()!r} {REPEATED}, and the order of the rows does not tell which time is meant. "
+        "Write its offset, or declare `repeated_hour: earlier` or `repeated_hour: later`"
+    )
 
 
 def _by_order(column: Sequence[Number | None], repeated: Mapping[int, Repeated]) -> dict[int, Number]:

@@ -99,6 +99,28 @@ def test_a_time_takes_what_it_leaves_out_from_its_file(service, spelling):
     assert service.ask(HOT)["receipt"]["premises"][0]["sha256"] == hashlib.sha256(log.read_bytes()).hexdigest()
 
 
+@pytest.mark.parametrize(
+    ("clocks", "written", "keys", "expected"),
+    [
+        ("01:50 02:20 02:50 02:10 02:30", "01:31", {}, "01:30"),
+        ("01:50 02:20 02:30", "00:31", {}, "00:30"),
+        ("01:50 02:20 02:30", "01:31", {}, None),
+        ("02:50 01:10 02:40 02:30", "01:55", {}, None),
+        ("02:30", "01:31", {"repeated_hour": "later"}, "01:30"),
+    ],
+)
+def test_the_hour_that_repeats_is_settled_as_in_a_table(service, clocks, written, keys, expected):
+    def utc(clock):
+        return datetime.fromisoformat(f"2025-10-26T{clock}Z").timestamp()
+
+    content = "".join(f"2025-10-26 {clock} pump-7 TEMP=96\n" for clock in clocks.split()).encode()
+    result = measure(service, content, time.time() - utc(written), max_age="never", timezone="Europe/Berlin", **keys)
+    if expected:
+        assert [belief["time"] for belief in result["beliefs"]] == [utc(expected)]
+    else:
+        assert not result["beliefs"] and "declare `repeated_hour" in result["error"]
+
+
 def test_each_subject_has_the_time_of_its_own_line(service):
     recent = datetime.fromtimestamp(int(time.time()) - 60, UTC).isoformat(timespec="milliseconds")
     measure(service, f"2019-03-04 06:10 pump-8 TEMP=96\n{recent} pump-7 TEMP=96\n".encode())

@@ -241,7 +241,7 @@ run(follow([Row|Route], Kind, Term, Held, Slot), Ops, Frame, Task) :-
     ).
 run(need(Kind, Term, Slot, Held), Ops, Frame, Task) :-
     nonvar(Term), \+ nests_products(Term),
-    nb_getval(depth, Depth), blunted(Term, Depth, Sought),
+    blunted(Term, Sought),
     goal(Kind, Sought, Goal, Age),
     assertz(waiter(Goal, Term, Slot, Ops, Frame)),
     (   Age == new
@@ -286,6 +286,14 @@ conditions(_, _, full).
 
 %   A rule such as (p (f $x)) ⇒ (p $x) makes goals grow without end. Asking for any term in place of a deep one
 %   loses no answer, and leaves only so many goals.
+blunted(Term, Blunt) :-
+    nb_getval(depth, Depth),
+    term_size(Term, Cells),
+    (   Cells =< Depth + Depth      % Each level takes two cells or more, so none is too deep.
+    ->  Blunt = Term
+    ;   blunted(Term, Depth, Blunt)
+    ).
+
 blunted(Term, Depth, Blunt) :-
     (   \+ compound(Term) -> Blunt = Term
     ;   Depth =:= 0 -> true

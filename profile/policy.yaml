@@ -1,5 +1,4 @@
 # What the shell and the file tools may touch, besides the workspace. The kernel enforces it.
-# Rooms have only the paths that are shipped here; `omegaclaw-ctl grant read PATH --room ADDRESS` gives one more.
 # To change it, copy this file to your config folder. The config and the store stay hidden whatever it says.
 version: 1
 filesystem_policy:

@@ -6,6 +6,7 @@ import hmac
 import json
 import os
 import shutil
+import subprocess
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,8 +16,8 @@ import pytest
 
 from tests.channels import support as channels
 from tests.channels.peers.telegram import Telegram
-from tests.harness import Omega, ScriptedModel, call, pdf, wait_until, write
-from tests.harness.release import FIRST_RELEASE, install_release
+from tests.harness import Omega, ScriptedModel, call, need, pdf, wait_until, write
+from tests.harness.release import FIRST_RELEASE, REPOSITORY, install_release
 from tests.skills.kit import plugin, skill
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
@@ -287,3 +288,11 @@ def test_exports_are_read_by_another_agent(written, bare):
     bare.ctl("skills", "trust", "add", files / "vendor.pub")
     (installed,) = bare.ctl("skills", "install", files / "greasing")["installed"]
     assert installed["signer"] == (files / "vendor.pub").read_text().strip()
+
+
+@pytest.mark.parametrize("name", ["packaging/debian/config.yaml", "profile/policy.yaml"])
+def test_files_that_init_and_grant_edit_are_shipped_unchanged(name):
+    """Otherwise dpkg asks nearly every operator which to keep, and with no terminal it leaves the upgrade half done."""
+    released = subprocess.run(["git", "-C", REPOSITORY, "show", f"{FIRST_RELEASE}:{name}"], capture_output=True)
+    need(released.returncode == 0, f"commit {FIRST_RELEASE} is not in this clone; run `git fetch --unshallow`")
+    assert (REPOSITORY / name).read_bytes() == released.stdout

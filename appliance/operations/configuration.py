@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import shlex
+import subprocess
 import tempfile
 from contextlib import closing
 from dataclasses import replace
@@ -43,6 +45,8 @@ def describe(config: Config) -> Settings:
 
 def check(program: "Program", home: Home) -> Config:
     """Build an agent on a throwaway store, so that every feature reads its files as at a start. Return its settings."""
+    if home.service:
+        _check_service_can_read(home)
     with tempfile.TemporaryDirectory() as scratch:
         trial = replace(home, state=Path(scratch, "state"), workspace=Path(scratch, "workspace"))
         trial.create()
@@ -55,6 +59,20 @@ def check(program: "Program", home: Home) -> Config:
             except ConfigError as error:
                 raise ConfigError(str(error).replace(str(trial.state), str(home.state))) from error
     return config
+
+
+def _check_service_can_read(home: Home) -> None:
+    """Refuse files that root can read and the service cannot, such as those written under a strict umask."""
+    paths = {*home.config.glob("*.yaml"), *home.config.glob("prompt*.txt")}
+    paths.discard(home.config / systemd.CREDENTIALS_FILE)
+    closed = shlex.join(str(path) for path in sorted(paths) if not _can_read(home.service, path))
+    if closed:
+        remedy = f"sudo chgrp {home.service} {closed} && sudo chmod g+r {closed}"
+        raise ConfigError(f"The service cannot read {closed}. Run: {remedy}")
+
+
+def _can_read(user: str, path: Path) -> bool:
+    return subprocess.run(["test", "-r", path], user=user, group=user, extra_groups=[]).returncode == 0
 
 
 def _borrow_secrets(home: Home, trial: Home) -> None:

@@ -1,7 +1,16 @@
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
 import pexpect
 import pytest
 
-from tests.harness import ROUND_TRIP, Fault, call
+from appliance import app
+from appliance.base.errors import ConfigError
+from appliance.base.paths import Home
+from appliance.operations import configuration
+from tests.harness import ROUND_TRIP, Fault, call, need
 
 pytestmark = pytest.mark.slow
 
@@ -62,6 +71,22 @@ def test_config_says_where_each_value_came_from(omega):
     (omega.home / "key").rename(key)
     (omega.config / "tool_policy.yaml").write_text("\ntols: {}")
     assert "tool_policy.yaml, line 2" in omega.run("ctl", "config", "check", code=2).stderr
+
+
+def test_a_check_names_the_files_that_only_root_can_read():
+    need(os.geteuid() == 0, "only root checks a system service's files")
+    with tempfile.TemporaryDirectory() as folder:  # Unlike pytest's, it can be opened to the service's user.
+        config = Path(folder)
+        config.chmod(0o755)
+        for name, mode in {"config.yaml": 0o644, "credentials.yaml": 0o600, "routes.yaml": 0o640}.items():
+            (config / name).touch()
+            (config / name).chmod(mode)
+        home = Home(config, config / "state", config / "workspace", service="daemon")
+        with pytest.raises(ConfigError, match=f"cannot read {config}/routes.yaml. Run: ") as refusal:
+            configuration.check(app, home)
+        remedy = str(refusal.value).partition("Run: ")[2].replace("sudo ", "")
+        subprocess.run(["sh", "-ec", remedy], check=True)
+        assert configuration.check(app, home).home.config == config
 
 
 def test_a_check_writes_nothing_to_a_root_of_skills(omega, tmp_path):

@@ -210,4 +210,5 @@ def check_signer(signer: str, signers: Signers) -> None:
         require(signer == expected, f"It was signed by {signer}, not by {expected}.")
     elif not signers.anyone:
         remedy = "Name the key that you trust with --signer, or check the reasoning alone with --any-signer."
+        require(bool(signers.own), f"It was signed by {signer}, and no key is at hand to compare that with. {remedy}")
         require(signer == signers.own, f"It was signed by {signer}, which is not this appliance's key. {remedy}")

@@ -52,8 +52,8 @@ def _named(client: Client, pack: str) -> Opened | None:
     if not re.fullmatch(NAME, pack) or os.path.lexists(Path(pack, MANIFEST)):
         return None
     home = client.home
-    # A system service's folder is closed to clients.
-    if home.service or pack.startswith(DRAFT_PREFIX) or os.path.lexists(installed_folder(home) / pack):
+    may_be_installed = home.service and os.geteuid() != 0  # Only root can look into a system service's folder.
+    if may_be_installed or pack.startswith(DRAFT_PREFIX) or os.path.lexists(installed_folder(home) / pack):
         return Opened.from_json(client.call("packs open", name=pack))
     if os.path.lexists(Path(pack, RULES)):
         return None

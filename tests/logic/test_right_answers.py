@@ -323,7 +323,9 @@ def test_a_receipt_of_another_key_fails_unless_that_is_named_or_waived(service, 
     file.write_text(json.dumps(own))
     assert "this appliance's key" in run("ctl", "reason", "check", file).stdout
     assert "Not signed by this appliance" not in run("ctl", "reason", "export", file).stdout
-    assert "--any-signer" in Omega(tmp_path).run("ctl", "reason", "check", file, code=1).stderr
+    elsewhere = Omega(tmp_path).run("ctl", "reason", "check", file, code=1).stderr
+    assert "no key is at hand" in elsewhere
+    assert "--any-signer" in elsewhere
 
     file.write_text(json.dumps(foreign))
     for verb in ("check", "export"):

@@ -49,7 +49,8 @@ def test_install_use_upgrade_and_remove(host, model):
     assert "chmod" not in host.sh("journalctl -u omegaclaw")
     assert model.headers[-1]["Authorization"] == "Bearer key-from-a-credential"
 
-    host.sh("systemctl stop omegaclaw; omegaclaw-ctl restore --replace /root/backup; dpkg -P omegaclaw")
+    assert "5 findings" in host.sh("systemctl stop omegaclaw; omegaclaw-ctl audit expenses", code=3)
+    host.sh("omegaclaw-ctl restore --replace /root/backup; dpkg -P omegaclaw")
     host.sh("grep -r key-from-a-credential /etc/omegaclaw", code=1)
 
 

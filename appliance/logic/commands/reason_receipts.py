@@ -78,8 +78,9 @@ def check(
 
 
 def _own_key(client: Client) -> str:
-    """Return this appliance's public key. A machine that only checks receipts has none, and gets none."""
-    if not client.running() and not os.access(client.home.state / "store.db", os.R_OK):
+    """Return this appliance's public key, or "" if there is no store, or only a system service that is stopped."""
+    can_start = not client.home.service and os.access(client.home.state / "store.db", os.R_OK)
+    if not client.running() and not can_start:
         return ""
     result: Key = client.call("reason key")
     return result["key"]

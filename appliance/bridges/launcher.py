@@ -75,6 +75,7 @@ class Launcher:
         """Return what the peer's worker needs to start or reach it, secrets included."""
         if peer.url:
             return HttpLaunch(url=peer.url, headers=self._fill_secrets(peer, peer.headers))
+        self._check_writable(peer)
         folder = str(self._folder(peer))
         env = {"PATH": _search_path(), "HOME": folder, "TMPDIR": folder, "LANG": "C.UTF-8"}
         env.update(environment.for_node())
@@ -85,6 +86,16 @@ class Launcher:
         cwd = next((path for path in peer.write if os.access(f"{path}/", os.X_OK)), folder)
         program = _find_program(peer.argv[0])
         return ProgramLaunch(argv=[str(program), *peer.argv[1:]], env=env, cwd=cwd)
+
+    def _check_writable(self, peer: Peer) -> None:
+        """Refuse a grant that cannot be kept. The peer would otherwise do its work in some other folder."""
+        for path in peer.write:
+            if os.access(path, os.W_OK):
+                continue
+            remedy = "Make it, or take it out of the grants."
+            if self._home.service:
+                remedy = "Root can open it to the service with `omegaclaw-ctl grant write`."
+            raise OmegaError(f"{peer.name} was not started: the service cannot find or write {path}. {remedy}")
 
     def _folder(self, peer: Peer) -> Path:
         return self._home.state / "cache" / "peers" / peer.home

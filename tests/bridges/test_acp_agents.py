@@ -51,6 +51,15 @@ def test_an_agent_has_only_its_grants_and_its_answer_is_untrusted(omega, model, 
     assert omega.ctl("agents", "list") == {"agents": []} and not coder.exists()
 
 
+def test_an_agent_whose_folder_is_missing_does_not_work_in_another(omega, coder, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    omega.ctl("agents", "grant", "coder", "--write", project)
+    project.rmdir()
+    refusal = omega.ctl("agents", "run", "coder", "sh touch made", code=1)["error"]
+    assert f"cannot find or write {project}" in refusal
+    assert not (coder / "made").exists()
+
+
 def test_its_permission_requests_come_to_the_owner(omega, model, coder):
     model.will(call("delegate", agent="coder", task="ask first second"))
     question = omega.fails("Go.")

@@ -72,6 +72,14 @@ def test_masking_damages_no_file(omega, start):
 
 
 @pytest.mark.slow
+def test_a_new_key_reaches_the_model_at_a_reload(omega, model):
+    omega.start()
+    assert "config reload" in omega.run("ctl", "secrets", "set", "OPENAIAPI_API_KEY", input=GIVEN).stdout
+    omega.ctl("config", "reload")
+    omega.ask("hi")
+    assert model.headers[-1]["Authorization"] == f"Bearer {GIVEN}"
+
+
 def test_a_stored_secret_lasts_until_removed_and_needs_its_key(omega, model, tmp_path):
     (tmp_path / "credentials").mkdir()
     (tmp_path / "credentials/secrets.key").write_bytes(os.urandom(32))

@@ -14,7 +14,7 @@ from appliance.host.search_path import PATH
 
 PROGRAM_DEADLINE = 20.0  # seconds
 # What to do about something that cannot be seen.
-REMEDY = "Ask as root, or install the package, whose helper may look."
+REMEDY = "Ask as root, or ask the package's service, whose helper may look."
 if os.geteuid() == 0 or "LISTEN_FDS" in os.environ:
     REMEDY = "The kernel refuses it even with root's right to look."
 

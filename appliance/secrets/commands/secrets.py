@@ -40,7 +40,7 @@ def _show_stored(secret: SecretSummary) -> str:
         sentences.append(f"`fetch` may send it to {', '.join(secret['hosts'])}.")
     if secret["source"] != "stored":
         sentences.append(f"The value in force comes from: {secret['source']}.")
-    sentences.append("A running service's model and channels take it at a restart.")
+    sentences.append("A running service's model and channels take it at `omegaclaw-ctl config reload`.")
     return " ".join(sentences)
 
 

@@ -54,6 +54,13 @@ def test_install_use_upgrade_and_remove(host, model):
     host.sh("grep -r key-from-a-credential /etc/omegaclaw", code=1)
 
 
+def test_the_helpers_answer_after_a_step_back_to_a_release_without_them(host):
+    host.sh("""dpkg-deb -R /media/omegaclaw_*.deb /first; sed -i 's/^Version: .*/Version: 0.1.0/' /first/DEBIAN/control
+        rm /first/lib/systemd/system/omegaclaw-*@.*; dpkg-deb -Znone -b /first /first.deb""")
+    host.sh("dpkg --force-unsafe-io -i /first.deb; dpkg --force-unsafe-io -i /media/omegaclaw_*.deb")
+    assert "root" in host.sh("omegaclaw-ctl host accounts")
+
+
 def test_access_grants_reloads_and_a_second_agent(host, model):
     subprocess.run(["ip", "address", "add", f"{OTHER_HOST}/32", "dev", "lo"], check=True)
     with closing(ScriptedModel(OTHER_HOST)) as far:

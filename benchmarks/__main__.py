@@ -6,7 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-ALL = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if module.name != "__main__"]
+MODULES = pkgutil.iter_modules([str(Path(__file__).parent)])
+ALL = [module.name for module in MODULES if not module.name.startswith("_")]
 
 for name in sys.argv[1:] or ALL:
     module = importlib.import_module(f"benchmarks.{name}")

@@ -42,7 +42,7 @@ def sign_in(link):
     }
 
 
-def command(url, headers, name, **arguments):
+def command(url, headers, name, /, **arguments):
     return request(f"{url}/command", "POST", json.dumps({"command": name, "args": arguments}), **headers)
 
 

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import time
+from contextlib import ExitStack
 from datetime import UTC, datetime
 
 import pytest
@@ -18,7 +19,7 @@ from appliance.host.catalogue import VIEWS
 from appliance.host.enabled import enabled_views
 from appliance.host.listing import Choice, choose
 from appliance.host.reading import Gap, Query, Reading
-from appliance.host.views import accounts, logs, serving, sshd
+from appliance.host.views import accounts, logs, serving, sockets, sshd
 from tests.harness import need, wait_until, write
 
 SECRET = "swordfish-4711"
@@ -68,6 +69,24 @@ def test_a_port_and_its_connections_have_their_owner():
         connection = row_with(look("connections"), port=port, direction="out")
     assert (listener["pid"], listener["exposed"]) == (os.getpid(), False)
     assert (connection["pid"], connection["state"], connection["count"]) == (os.getpid(), "established", 1)
+
+
+@pytest.mark.parametrize(("family", "address"), [(socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")])
+def test_sockets_are_the_same_where_the_kernel_has_no_sock_diag(family, address, monkeypatch):
+    def ours(view):
+        return sorted((row for row in look(view).rows if row["port"] == port and row["pid"] == os.getpid()), key=str)
+
+    with ExitStack() as stack:
+        port = stack.enter_context(socket.create_server((address, 0), family=family)).getsockname()[1]
+        for _ in range(100):  # more than the kernel's first datagram holds
+            stack.enter_context(socket.create_connection((address, port)))
+        stack.enter_context(socket.socket(family, socket.SOCK_DGRAM)).bind((address, port))
+        stack.enter_context(socket.socket(family, socket.SOCK_DGRAM)).connect((address, port))
+        ports, connections = ours("ports"), ours("connections")
+        monkeypatch.setitem(sockets._PROTOCOLS, "udp", socket.IPPROTO_EGP)  # No module answers for that.
+        assert (ports, connections) == (ours("ports"), ours("connections"))
+    assert [(row["protocol"], row["address"]) for row in ports] == [("tcp", address), ("udp", address)]
+    assert [(row["state"], row["count"]) for row in connections] == [("established", 100), ("connected", 1)]
 
 
 def test_the_root_disk_has_its_size():

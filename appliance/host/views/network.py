@@ -1,5 +1,6 @@
 """The views `ports`, `connections` and `network`."""
 
+import functools
 import ipaddress
 import socket
 from collections import Counter
@@ -10,44 +11,45 @@ import psutil
 
 from appliance.host.reading import Cell, Gap, Query, Reading, Row
 from appliance.host.views.processes import name_of, unit_of
+from appliance.host.views.sockets import host_sockets
 from appliance.host.views.system import REMEDY, text_of, user_name
 
 IFF_UP = 1
-_PROTOCOLS = {socket.SOCK_STREAM: "tcp", socket.SOCK_DGRAM: "udp"}
 _OWNER_COLUMNS = ("user", "pid", "process", "unit")
 _CONNECTION_COLUMNS = ("protocol", "direction", "local", "peer", "port", "state", "pid")
 
 
 def ports(query: Query) -> Reading:
+    owner_of = functools.cache(_owner)
     rows: list[Row] = []
-    for each in psutil.net_connections("inet"):
-        is_listening = each.status == psutil.CONN_LISTEN or (each.type == socket.SOCK_DGRAM and not each.raddr)
-        if is_listening and each.laddr:
-            row: Row = {
-                "protocol": _PROTOCOLS[each.type],
-                "address": each.laddr.ip,
-                "port": each.laddr.port,
-                "exposed": not _is_loopback(each.laddr.ip),
-            }
-            rows.append(row | _owner(each.pid))
+    for each in host_sockets(only_listening=True):
+        row: Row = {
+            "protocol": each.protocol,
+            "address": each.address,
+            "port": each.port,
+            "exposed": not _is_loopback(each.address),
+        }
+        rows.append(row | owner_of(each.pid))
     rows.sort(key=lambda row: (not row["exposed"], row["protocol"], row["port"], row["address"]))
     return Reading(rows, _gaps_in_owners(rows))
 
 
 def connections(query: Query) -> Reading:
-    sockets = psutil.net_connections("inet")
-    listening = {each.laddr.port for each in sockets if each.laddr and each.status == psutil.CONN_LISTEN}
+    sockets = host_sockets()
+    listening = {each.port for each in sockets if each.state == "listen"}
     counts: Counter[tuple[Cell, ...]] = Counter()
     for each in sockets:
-        if not each.laddr or not each.raddr:
+        if not each.peer_port:
             continue
         direction = "out"
-        port = each.raddr.port
-        if each.type == socket.SOCK_STREAM and each.laddr.port in listening:
+        port = each.peer_port
+        state = each.state
+        if each.protocol == "udp":
+            state = "connected"
+        elif each.port in listening:
             direction = "in"
-            port = each.laddr.port
-        state = each.status.lower().replace("none", "connected")
-        counts[_PROTOCOLS[each.type], direction, each.laddr.ip, each.raddr.ip, port, state, each.pid] += 1
+            port = each.port
+        counts[each.protocol, direction, each.address, each.peer, port, state, each.pid] += 1
     names: dict[Cell, str | None] = {pid: name_of(pid) for pid in {each.pid for each in sockets} if pid}
     rows: list[Row] = []
     for cells, count in counts.most_common():

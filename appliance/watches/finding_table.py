@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import AsyncIterator, Callable
-from dataclasses import replace
+from dataclasses import dataclass
 
 from appliance.base.errors import UsageError
 from appliance.base.text import storable
@@ -27,6 +27,16 @@ def args_hash(finding: Finding) -> str:
     return _hash([finding["rule"], finding["args"]])
 
 
+@dataclass(frozen=True, kw_only=True)
+class SeenFinding:
+    """A finding of one check, with what the table keeps of it."""
+
+    finding: Finding
+    key_hash: str
+    args_hash: str
+    finding_json: str  # masked
+
+
 class FindingTable:
     """The owner of the table `open_findings`."""
 
@@ -34,23 +44,32 @@ class FindingTable:
         self._store = store
         self._mask = mask
 
-    def add(self, watch: str, finding: Finding, now: float, runbook: str) -> None:
+    def prepare(self, finding: Finding) -> SeenFinding:
+        """Do the slow part of storing a finding, which needs no transaction."""
+        return SeenFinding(
+            finding=finding,
+            key_hash=key_hash(finding),
+            args_hash=args_hash(finding),
+            finding_json=compact(masked(finding, lambda text: self._mask(storable(text)))),
+        )
+
+    def add(self, watch: str, seen: SeenFinding, now: float, runbook: str) -> None:
         self._store.insert(
             "open_findings",
             watch=watch,
-            rule=finding["rule"],
-            key_hash=key_hash(finding),
-            args_hash=args_hash(finding),
-            finding=compact(self._storable(finding)),
+            rule=seen.finding["rule"],
+            key_hash=seen.key_hash,
+            args_hash=seen.args_hash,
+            finding=seen.finding_json,
             since=now,
             runbook=runbook,
         )
 
-    def see_again(self, held: OpenFinding, finding: Finding, runbook: str) -> None:
+    def see_again(self, held: OpenFinding, seen: SeenFinding, runbook: str) -> None:
         """Store a finding as it is now, unless that is as it was."""
-        seen = replace(held, args_hash=args_hash(finding), finding=self._storable(finding), gone=None, runbook=runbook)
-        if seen != held:
-            changes = {"args_hash": seen.args_hash, "finding": compact(seen.finding), "gone": None, "runbook": runbook}
+        is_same = held.args_hash == seen.args_hash and held.finding_json == seen.finding_json
+        if not is_same or held.gone is not None or held.runbook != runbook:
+            changes = {"args_hash": seen.args_hash, "finding": seen.finding_json, "gone": None, "runbook": runbook}
             self._store.update("open_findings", held.id, **changes)
 
     def mark_gone(self, held: OpenFinding, now: float) -> None:
@@ -84,15 +103,11 @@ class FindingTable:
     def changes(self, sweep: Sweep) -> AsyncIterator[Change]:
         return _WORDS.changes(self._store, sweep, "open findings")
 
-    def _storable(self, finding: Finding) -> Finding:
-        stored: Finding = masked(finding, lambda text: self._mask(storable(text)))
-        return stored
-
 
 def _hash(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
 def _parse_finding(row: Row) -> OpenFinding:
-    row["finding"] = json.loads(row["finding"])
+    row["finding_json"] = row.pop("finding")
     return OpenFinding(**row)

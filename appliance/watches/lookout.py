@@ -6,11 +6,12 @@ import time
 from dataclasses import dataclass
 
 from appliance.base.errors import OmegaError
+from appliance.core.erasure.scan import paced
 from appliance.core.store.store import Store
 from appliance.rules.api import Finding, Inputs, Look, Watching
 from appliance.watches.announcing import Announcer
 from appliance.watches.changes import Changes
-from appliance.watches.finding_table import FindingTable
+from appliance.watches.finding_table import FindingTable, SeenFinding
 from appliance.watches.remedies import Remedies, Remedy
 from appliance.watches.sighting import MAX_FINDINGS, Sighting, compare
 from appliance.watches.watch import OpenFinding, Watch
@@ -108,10 +109,11 @@ class Lookout:
     async def _audit_and_tell(self, applied: dict[int, Remedy]) -> None:
         parts = self._parts
         sighting = await self._audit(parts.watches.get(self._name))
+        found = [parts.findings.prepare(finding) async for finding in paced(sighting.findings)]
         watch = parts.watches.get(self._name)  # It may have been silenced meanwhile.
         now = time.time()
         with parts.store.transaction():
-            self._store_sighting(watch, sighting, now)
+            self._store_sighting(watch, sighting, found, now)
             parts.announcer.announce(watch, sighting, now, applied)
         self.checked = now
         self.rules = sighting.rules or self.rules
@@ -131,16 +133,16 @@ class Lookout:
             return Sighting.of_failure(str(error))
         return Sighting.of_look(self._look)
 
-    def _store_sighting(self, watch: Watch, sighting: Sighting, now: float) -> None:
+    def _store_sighting(self, watch: Watch, sighting: Sighting, found: list[SeenFinding], now: float) -> None:
         findings = self._parts.findings
-        comparison = compare(findings.of_watch(watch.id), sighting.findings)
-        for finding in comparison.new:
-            findings.add(watch.id, finding, now, self._runbook_for(watch, finding, sighting))
-        for held, finding in comparison.same:
+        comparison = compare(findings.of_watch(watch.id), found)
+        for seen in comparison.new:
+            findings.add(watch.id, seen, now, self._runbook_for(watch, seen.finding, sighting))
+        for held, seen in comparison.same:
             runbook = held.runbook
             if held.gone is not None:  # It is back before it had cleared: no news, but it needs its remedy again.
-                runbook = self._runbook_for(watch, finding, sighting)
-            findings.see_again(held, finding, runbook)
+                runbook = self._runbook_for(watch, seen.finding, sighting)
+            findings.see_again(held, seen, runbook)
         for held in comparison.missing:
             if held.gone is None and sighting.can_rule_out(held):
                 findings.mark_gone(held, now)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from appliance.rules.api import Argument, Finding, Look
-from appliance.watches.finding_table import args_hash, key_hash
+from appliance.watches.finding_table import SeenFinding
 from appliance.watches.watch import BLIND, OpenFinding
 
 MAX_FINDINGS = 1000  # of each kind
@@ -56,34 +56,31 @@ class Sighting:
 class Comparison:
     """A sighting beside the findings that were open."""
 
-    same: list[tuple[OpenFinding, Finding]]
-    new: list[Finding]
+    same: list[tuple[OpenFinding, SeenFinding]]
+    new: list[SeenFinding]
     missing: list[OpenFinding]
 
 
-def compare(held: Sequence[OpenFinding], found: Sequence[Finding]) -> Comparison:
+def compare(held: Sequence[OpenFinding], found: Sequence[SeenFinding]) -> Comparison:
     """Pair the findings that are equal, and then those that differ only in their figures."""
-    equal = _pair(held, found, lambda each: each.args_hash, args_hash)
-    alike = _pair(equal.missing, equal.new, lambda each: each.key_hash, key_hash)
+    equal = _pair(held, found, lambda each: each.args_hash)
+    alike = _pair(equal.missing, equal.new, lambda each: each.key_hash)
     return Comparison(equal.same + alike.same, alike.new, alike.missing)
 
 
 def _pair(
-    held: Sequence[OpenFinding],
-    found: Sequence[Finding],
-    hash_of_held: Callable[[OpenFinding], str],
-    hash_of_found: Callable[[Finding], str],
+    held: Sequence[OpenFinding], found: Sequence[SeenFinding], hash_of: Callable[[OpenFinding | SeenFinding], str]
 ) -> Comparison:
     unpaired: defaultdict[str, deque[OpenFinding]] = defaultdict(deque)
     for each in held:
-        unpaired[hash_of_held(each)].append(each)
+        unpaired[hash_of(each)].append(each)
     same = []
     new = []
-    for finding in found:
-        if candidates := unpaired[hash_of_found(finding)]:
-            same.append((candidates.popleft(), finding))
+    for seen in found:
+        if candidates := unpaired[hash_of(seen)]:
+            same.append((candidates.popleft(), seen))
         else:
-            new.append(finding)
+            new.append(seen)
     paired_ids = {each.id for each, _ in same}
     return Comparison(same, new, [each for each in held if each.id not in paired_ids])
 

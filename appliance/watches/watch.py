@@ -1,6 +1,8 @@
 """A watch, and a finding that it holds open. Times are seconds since the epoch."""
 
+import json
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from appliance.rules.api import Finding
 
@@ -33,13 +35,19 @@ class OpenFinding:
     rule: str
     key_hash: str
     args_hash: str
-    finding: Finding
+    finding_json: str
     since: float
     gone: float | None
     told: float | None
     runbook: str  # that is yet to be started
     outcome: str  # of the last runbook
     silenced_until: float
+
+    @cached_property
+    def finding(self) -> Finding:
+        """The finding as it was last seen. With its rows it is slow to parse, and most uses do without it."""
+        finding: Finding = json.loads(self.finding_json)
+        return finding
 
     @property
     def is_blindness(self) -> bool:

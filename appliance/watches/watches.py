@@ -9,6 +9,7 @@ from pathlib import PurePath
 
 from appliance.automation.api import Runs, check_id, check_prompt
 from appliance.base.errors import UsageError
+from appliance.core.erasure.scan import paced
 from appliance.core.health import PartHealth
 from appliance.core.store.journal import Journal
 from appliance.rules.api import Report
@@ -122,9 +123,9 @@ class Watches:
             return PartHealth(title, "ok", "Its last check saw everything.", last_worked=checked)
         return PartHealth(title, "unknown", "It has not been checked since the last start or reload.")
 
-    def findings(self, name: str) -> list[FindingState]:
+    async def findings(self, name: str) -> list[FindingState]:
         """Return a watch's open findings, the oldest first."""
-        return [_finding_state(held) for held in self._parts.findings.of_watch(name)]
+        return [_finding_state(held) async for held in paced(self._parts.findings.of_watch(name))]
 
     def _lookout(self, name: str) -> Lookout:
         if name not in self._lookouts:

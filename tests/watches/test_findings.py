@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance.watches import sighting
-from appliance.watches.finding_table import args_hash, key_hash
+from appliance.watches.finding_table import FindingTable
 from tests.automation.support import DAY, HOUR, Simulation, asked, told
 from tests.harness import write
 from tests.watches.pumps import MANIFEST, RULES, Pumps
@@ -127,16 +127,16 @@ readings = st.sets(st.tuples(st.sampled_from("ab"), st.integers(0, 3)))
 
 @given(readings, readings)
 def test_only_more_or_fewer_findings_of_a_key_are_news(before, after):
-    def finding(pump, heat):
-        return {"rule": "hot", "args": [pump, heat], "key": [pump]}
+    def seen(pump, heat):
+        return FindingTable(None, str).prepare({"rule": "hot", "args": [pump, heat], "key": [pump]})
 
     held = []
-    for number, each in enumerate(finding(*reading) for reading in sorted(before)):
-        held.append(SimpleNamespace(id=number, args=each["args"], args_hash=args_hash(each), key_hash=key_hash(each)))
-    comparison = sighting.compare(held, [finding(*reading) for reading in sorted(after)])
+    for number, each in enumerate(seen(*reading) for reading in sorted(before)):
+        held.append(SimpleNamespace(id=number, args=each.finding["args"], **vars(each)))
+    comparison = sighting.compare(held, [seen(*reading) for reading in sorted(after)])
     for pump in "ab":
         more = [name for name, _ in after].count(pump) - [name for name, _ in before].count(pump)
-        assert sum(each["args"][0] == pump for each in comparison.new) == max(more, 0)
+        assert sum(each.finding["args"][0] == pump for each in comparison.new) == max(more, 0)
         assert sum(each.args[0] == pump for each in comparison.missing) == max(-more, 0)
-    assert not {tuple(each["args"]) for each in comparison.new} & before
+    assert not {tuple(each.finding["args"]) for each in comparison.new} & before
     assert not {tuple(each.args) for each in comparison.missing} & after

@@ -187,13 +187,13 @@ class WatchCommands:
     @command("watch findings", slash="findings", show=_show_findings)
     async def findings(self, caller: Message, name: Annotated[str, Arg("A watch; by default, all")] = "") -> Findings:
         """List the open findings, with their rows."""
-        return self._findings(name)
+        return await self._findings(name)
 
     @command("watch check", show=_show_findings)
     async def check(self, caller: Message, name: Name) -> Findings:
         """Check a watch now, and list its open findings."""
         await self._watches.check(name)
-        return self._findings(name)
+        return await self._findings(name)
 
     @command("watch silence", slash="silence", show=_show_silence)
     async def silence(
@@ -216,14 +216,14 @@ class WatchCommands:
         self._watches.remove(name)
         return Removed(ok=True, name=name)
 
-    def _findings(self, name: str) -> Findings:
+    async def _findings(self, name: str) -> Findings:
         if name:
             watches = [self._watches.state(name)]
         else:
             watches = self._watches.states()
         findings = []
         for watch in watches:
-            findings += self._watches.findings(watch["name"])
+            findings += await self._watches.findings(watch["name"])
         return Findings(ok=True, watches=watches, findings=findings, notice=self._notice())
 
     def _notice(self) -> str:

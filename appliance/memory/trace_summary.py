@@ -35,7 +35,7 @@ class Summary(TypedDict):
 
 def summarize(records: Iterable[Record | None]) -> Summary:
     """Return the counts of some records. None stands for a malformed line."""
-    tally = _Tally()
+    tally = Tally()
     for record in records:
         if record and record["phase"]:
             tally.add(record)
@@ -44,7 +44,9 @@ def summarize(records: Iterable[Record | None]) -> Summary:
     return tally.summary()
 
 
-class _Tally:
+class Tally:
+    """Counts records as they come."""
+
     def __init__(self) -> None:
         self.malformed_lines = 0
         self._parse_errors = 0

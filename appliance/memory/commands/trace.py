@@ -13,7 +13,7 @@ from appliance.core.erasure.scan import Pace
 from appliance.core.message import Message
 from appliance.core.service.client import Client
 from appliance.memory import times, trace_files, traces
-from appliance.memory.trace_summary import Summary, summarize
+from appliance.memory.trace_summary import Summary, Tally, summarize
 from appliance.memory.traces import Record
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def _show_summary(result: Mapping[str, object]) -> str:
 
 
 class TraceCommands:
-    """The service's command for traces."""
+    """The service's commands for traces."""
 
     def __init__(self, archive: "Archive", always_bodies: bool):
         self._archive = archive
@@ -61,13 +61,25 @@ class TraceCommands:
         bodies: Annotated[bool, Arg("Include the redacted texts")] = False,
     ) -> AsyncIterator[Record]:
         """Show the steps of the last turns; with --json, as a trace file. See also `trace summary`."""
+        async for record in self._records(session, since, turns or None, bodies or self._always_bodies):
+            yield record
+
+    @command("trace count", listed=False, show=_show_summary)
+    async def count(self, caller: Message, *, session: int | None = None, since: Since = "") -> Summary:
+        """Count the steps of the agent's own history."""
+        tally = Tally()
+        async for record in self._records(session, since, limit=None, bodies=False):
+            tally.add(record)
+        return tally.summary()
+
+    async def _records(self, session: int | None, since: str, limit: int | None, bodies: bool) -> AsyncIterator[Record]:
         start = 0.0
         if since:
             start = times.moment(since, datetime.now(), hour=0)
         pace = Pace()
-        async for turn in self._archive.turns_since(start, session, limit=turns or None):
+        async for turn in self._archive.turns_since(start, session, limit=limit):
             items = self._archive.items_of_turns([turn.id])
-            for record in traces.of_turn(turn, items, bodies or self._always_bodies):
+            for record in traces.of_turn(turn, items, bodies):
                 yield record
             await pace.pause_if_due()
 
@@ -82,7 +94,8 @@ def summary(
 ) -> Summary:
     """Count iterations, actions, and errors by category."""
     if not path:
-        return summarize(client.request("trace", {"session": session, "since": since, "turns": 0}))
+        counted: Summary = client.call("trace count", session=session, since=since)
+        return counted
     if session is not None or since:
         raise UsageError("--session and --since are for the agent's own history. A file is counted whole.")
     if path != "-" and not Path(path).exists():

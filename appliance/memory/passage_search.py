@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from appliance.base import words
 from appliance.base.errors import OmegaError
+from appliance.core.erasure.scan import paced
 from appliance.memory import page_mentions
 from appliance.memory.candidates import Candidates, Scope
 from appliance.memory.embedder import Embedder
@@ -78,7 +79,7 @@ class PassageSearch:
         held: dict[int, float] = defaultdict(float)
         weight_of_all = 0.0
         weight_of_found = 0.0
-        for term in [*terms, *_pairs(self._mentions.rest)]:
+        async for term in paced([*terms, *_pairs(self._mentions.rest)]):
             strengths = self._passages.strengths(words.phrase(term), scope, POSTINGS)
             is_too_common = len(strengths) == POSTINGS
             if is_too_common:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from appliance.reader.client import Session, Source
 
 # The service does nothing else while it stores a delivery, and a stop loses what is not yet in one.
-DELIVERY_ROWS = 50
+DELIVERY_ROWS = 25
 DELIVERY_SECONDS = 1.0
 
 

@@ -1,5 +1,7 @@
 """The table `jobs`."""
 
+from collections.abc import AsyncIterator
+
 from appliance.automation.delivery import NOWHERE
 from appliance.automation.job import Job
 from appliance.automation.limits import ASKED_BY_PERSON, Limits
@@ -8,6 +10,7 @@ from appliance.automation.run_table import no_open_run_of_jobs
 from appliance.automation.schedule import Schedule
 from appliance.base import zones
 from appliance.base.errors import OmegaError
+from appliance.core.erasure.scan import select
 from appliance.core.message import can_see
 from appliance.core.store.store import Row, Store
 
@@ -45,10 +48,12 @@ class JobTable:
             raise OmegaError(f"There is no job {name}.")
         return job
 
-    def visible_to(self, reader: str) -> list[Job]:
-        """Return the jobs that a reader may see, the next to fire first."""
-        jobs = self._select("TRUE ORDER BY next_run NULLS LAST, id")
-        return [job for job in jobs if can_see(reader, job.limits.audience)]
+    async def visible_to(self, reader: str) -> AsyncIterator[Job]:
+        """Yield the jobs that a reader may see, the next to fire first."""
+        async for row in select(self._store, "jobs", "*", "ORDER BY next_run NULLS LAST, id"):
+            job = _parse_job(row)
+            if can_see(reader, job.limits.audience):
+                yield job
 
     def asked_for_by(self, person: str) -> list[Job]:
         """Return the jobs that a person made, or led to."""

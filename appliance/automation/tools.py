@@ -66,7 +66,7 @@ class ScheduleTool:
         if cancel:
             return self._cancel(cancel, reader)
         if not when and not task:
-            return self._list(reader)
+            return await self._list(reader)
         if not when or not task.strip():
             raise OmegaError('Give both, as in schedule(when="09:00", task="Remind the user to call Ines").')
         return self._add(call.turn, when, task, only_changes)
@@ -77,8 +77,8 @@ class ScheduleTool:
         self._jobs.remove(name)
         return f"Removed the job {name}."
 
-    def _list(self, reader: str) -> Result:
-        jobs = [job for job in self._table.visible_to(reader) if job.next_run]
+    async def _list(self, reader: str) -> Result:
+        jobs = [job async for job in self._table.visible_to(reader) if job.next_run]
         text = "\n".join(_format_job(job) for job in jobs) or "There are no jobs."
         return Result.recalled(text, "automation", tainted=any(job.limits.tainted for job in jobs))
 

@@ -11,6 +11,7 @@ from appliance.base.errors import OmegaError
 from appliance.base.wire import Json
 from appliance.console.presenting import present_page, present_update
 from appliance.core.message import CONSOLE, Message
+from appliance.core.service import long_results
 from appliance.core.service.command_table import CommandTable
 from appliance.secrets.secrets import Secrets
 
@@ -51,17 +52,26 @@ class Relay:
         await asyncio.gather(*self._running, return_exceptions=True)
 
     async def _relay(self, name: str, arguments: Json, response: web.StreamResponse) -> None:
+        members: list[object] = []
         try:
             async with aclosing(self._commands.run(name, _CALLER, arguments)) as results:
                 async for result in results:
+                    members = wire.long_list_members(result)
                     if name == "chat record":
                         await _write(response, await present_page(result))
                     else:
                         await _write(response, result)
+                    del result
         except OmegaError as error:
             await _write(response, {"error": self._secrets.mask(str(error))})
+        await long_results.release(members)
 
 
 async def _write(response: web.StreamResponse, result: Json) -> None:
     with suppress(ConnectionError):
-        await response.write(wire.encode(result))
+        if wire.long_list_members(result):
+            async for chunk in long_results.encoded_chunks(result):
+                await response.write(chunk)
+            await response.write(b"\n")
+        else:
+            await response.write(wire.encode(result))

@@ -79,3 +79,13 @@ def test_the_pages_call_only_commands_that_exist_and_are_allowed():
     called = set(re.findall(r'\bcall\("([a-z ]+)"', scripts))
     in_service = {declared.name for declared in all_commands() if not declared.in_client}
     assert called <= COMMANDS <= in_service
+
+
+def test_a_long_result_comes_whole_and_the_journals_list_has_a_limit(served):
+    headers = sign_in(served.ctl("console")["url"])
+    texts = [f"Насос {number}: {'шум ' * 200}".strip() for number in range(100)]
+    with served.client() as client:
+        client.call("memory store", batch="pumps", data={"rows": [{"document": text} for text in texts]})
+    listed = json.loads(command(served.url, headers, "memory list", limit=100).text)
+    assert sorted(note["text"] for note in listed["notes"]) == sorted(texts)
+    assert "at most 10,000" in command(served.url, headers, "journal list", limit=10_001).text

@@ -176,7 +176,7 @@ class JobCommands:
     @command("cron list", slash="jobs", show=_show_list)
     async def list_jobs(self, caller: Message) -> JobList:
         """List the jobs, the next one first."""
-        return JobList(ok=True, jobs=[job.details() for job in self._table.visible_to(caller.audience)])
+        return JobList(ok=True, jobs=[job.details() async for job in self._table.visible_to(caller.audience)])
 
     @command("cron show", show=_show_details)
     async def show(self, caller: Message, id: JobId) -> JobResult:

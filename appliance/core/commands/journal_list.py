@@ -1,17 +1,22 @@
 """The journal as the console lists it."""
 
 import json
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
+from appliance.base.errors import UsageError
 from appliance.base.wire import Json
 from appliance.core.command import command
 from appliance.core.commands.journal import ShownEntry
-from appliance.core.gate.approvals import Approvals
 from appliance.core.message import Message
 from appliance.core.paging import Limit, Offset, Search, Window
-from appliance.core.store.journal import Journal, JournalEntry
-from appliance.core.turn.conversations import Conversations
-from appliance.core.turn.turns import Turns
+
+if TYPE_CHECKING:
+    from appliance.core.gate.approvals import Approvals
+    from appliance.core.store.journal import Journal, JournalEntry
+    from appliance.core.turn.conversations import Conversations
+    from appliance.core.turn.turns import Turns
+
+MAX_ENTRIES = 10_000
 
 
 class LinkedEntry(ShownEntry):
@@ -27,7 +32,7 @@ class Listing(TypedDict):
 
 
 class JournalListCommands:
-    def __init__(self, journal: Journal, turns: Turns, conversations: Conversations, approvals: Approvals):
+    def __init__(self, journal: "Journal", turns: "Turns", conversations: "Conversations", approvals: "Approvals"):
         self._journal = journal
         self._turns = turns
         self._conversations = conversations
@@ -38,10 +43,12 @@ class JournalListCommands:
         self, caller: Message, *, search: Search = "", offset: Offset = 0, limit: Limit = 50
     ) -> Listing:
         """Some of the entries that hold these words, the newest first."""
+        if limit > MAX_ENTRIES:
+            raise UsageError(f"limit is at most {MAX_ENTRIES:,}. `omegaclaw-ctl journal export` gives every entry.")
         entries, total = await self._journal.search(search, Window.of(offset, limit))
-        return Listing(entries=[self._linked(entry) for entry in entries], total=total)
+        return Listing(entries=[self._linked(entry) async for entry in entries], total=total)
 
-    def _linked(self, entry: JournalEntry) -> LinkedEntry:
+    def _linked(self, entry: "JournalEntry") -> LinkedEntry:
         payload = json.loads(entry["payload"] or "null")
         tool, turn_id = self._call_of(entry["kind"], payload or {})
         session_id = None

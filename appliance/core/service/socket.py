@@ -14,11 +14,9 @@ from appliance.base import wire
 from appliance.base.errors import OmegaError, cause
 from appliance.base.paths import Home, short_socket_path
 from appliance.base.wire import Json
-from appliance.core.erasure.scan import paced
 from appliance.core.message import Message
 from appliance.core.parts import Core
-
-WRITE_BYTES = 1 << 16  # of a long result at a time
+from appliance.core.service import long_results
 
 log = logging.getLogger(__name__)
 
@@ -162,8 +160,7 @@ class AdminSocket:
                     writer.write(wire.encode({"item": result}))
                 await writer.drain()
                 del result
-        async for _ in paced(range(len(members))):  # Even to free them all at once would hold up the service.
-            members.pop()
+        await long_results.release(members)
 
     def _write_error(self, writer: asyncio.StreamWriter, error: OmegaError) -> None:
         writer.write(wire.encode({"error": self._host.core.secrets.mask(str(error)), "exit_code": error.exit_code}))
@@ -171,15 +168,12 @@ class AdminSocket:
 
 async def _write_long_result(writer: asyncio.StreamWriter, result: Json) -> None:
     """Write a result's line bit by bit, with pauses in which the service does its other work."""
-    unsent = bytearray(b'{"item":')
+    writer.write(b'{"item":')
     try:
-        async for piece in paced(wire.compact_pieces(result)):
-            unsent += piece.encode(errors="replace")
-            if len(unsent) >= WRITE_BYTES:
-                writer.write(bytes(unsent))
-                unsent.clear()
-                await writer.drain()
+        async for chunk in long_results.encoded_chunks(result):
+            writer.write(chunk)
+            await writer.drain()
     except BaseException:
         writer.transport.abort()  # No error can follow half a line. The client says that the answer was cut off.
         raise
-    writer.write(unsent + b"}\n")
+    writer.write(b"}\n")

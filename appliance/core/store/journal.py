@@ -120,26 +120,23 @@ class Journal:
             return None
         return _checkpoint(row)
 
-    async def newest(self, limit: int, kind: str = "", before: int | None = None) -> AsyncIterator[JournalEntry]:
-        """Yield the last entries, of one kind or of any, the newest first."""
+    def newest(self, limit: int, kind: str = "", before: int | None = None) -> AsyncIterator[JournalEntry]:
+        """Return the last entries, of one kind or of any, the newest first."""
         clauses = "WHERE ? IN ('', kind) AND seq < ? ORDER BY seq DESC LIMIT ?"
-        async for row in select(self._store, "journal", "*", clauses, kind, before or _HIGHEST_SEQ, limit):
-            yield cast(JournalEntry, row)
+        return self._select(clauses, kind, before or _HIGHEST_SEQ, limit)
 
-    async def search(self, search: str, window: Window) -> tuple[list[JournalEntry], int]:
+    async def search(self, search: str, window: Window) -> tuple[AsyncIterator[JournalEntry], int]:
         """Return some of the entries that hold every word of a search, the newest first, and how many there are."""
         wanted = WordFilter(search)
         if not wanted.words:
-            sql = "SELECT * FROM journal ORDER BY seq DESC LIMIT ? OFFSET ?"
-            rows = self._store.all(sql, window.limit, window.offset)
-            return cast(list[JournalEntry], rows), self._store.value("SELECT count(*) FROM journal")
+            entries = self._select("ORDER BY seq DESC LIMIT ? OFFSET ?", window.limit, window.offset)
+            return entries, self._store.value("SELECT count(*) FROM journal")
         found = []
         async for row in scan(self._store, "journal", "seq, time, kind, payload"):
             if wanted.matches(f"#{row['seq']} {row['time']} {row['kind']} {row['payload'] or ''}"):
                 found.append(row["seq"])
-        sql = "SELECT * FROM journal WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq DESC"
-        rows = self._store.all(sql, compact(window.cut(found[::-1])))
-        return cast(list[JournalEntry], rows), len(found)
+        clauses = "WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq DESC"
+        return self._select(clauses, compact(window.cut(found[::-1]))), len(found)
 
     def pages(self) -> Iterator[list[Record]]:
         """Yield the entries, each followed by its checkpoint if any. The last page reaches the end as it is by then."""
@@ -154,6 +151,10 @@ class Journal:
             page += [_checkpoint(row) for row in signed]
             yield sorted(page, key=lambda record: record["seq"])
             after = up_to
+
+    async def _select(self, clauses: str, *values: object) -> AsyncIterator[JournalEntry]:
+        async for row in select(self._store, "journal", "*", clauses, *values):
+            yield cast(JournalEntry, row)
 
     def _sign(self, seq: int, head: str) -> Checkpoint:
         signature = self._identity.sign(CHECKPOINT, signed_bytes(seq, head))

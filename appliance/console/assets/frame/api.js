@@ -45,7 +45,8 @@ async function* linesOf(response) {
     if (chunk.done) {
       return;
     }
-    const lines = (unfinished + chunk.value).split("\n");
+    const lines = chunk.value.split("\n");
+    lines[0] = unfinished + lines[0];
     unfinished = lines.pop();
     yield* lines;
   }

@@ -220,6 +220,7 @@ WORKSPACE = (
 )
 
 HISTORY = (
+    Job(name="message in a long conversation", says="Done", page=Request("chat send", {"text": QUERY})),
     Job(
         name="the record",
         says="owner",

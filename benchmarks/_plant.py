@@ -75,7 +75,7 @@ class Plant:
         """Have the model give these answers in a new conversation, and return the results of its calls."""
         self.omega.model.will(*answers, "Done.")
         with self.omega.client() as client:
-            events = list(client.request("chat send", {"text": text}, f"terminal:{self.new_number()}"))
+            events = list(client.request("chat send", {"text": text}, f"script:{self.new_number()}"))
         assert events[-1]["outcome"] == "replied", events
         return self.omega.model.results
 

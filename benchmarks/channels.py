@@ -20,13 +20,18 @@ def round_trip_ms(peer, text):
     return (peer.arrivals[-1] - start) * 1000
 
 
-def burst_ms(peer, count):
-    start, wanted = time.perf_counter(), len(peer.sent) + count
+def burst_ms(omega, peer, count):
+    """Those that come during a turn join it, so there are fewer replies than messages."""
+
+    def answered():
+        return omega.rows("SELECT count(*) FROM turns WHERE outcome IS NOT NULL")[0][0]
+
+    wanted = answered() + count
+    start = time.perf_counter()
     for number in range(count):
         peer.say(str(number))
-    wait_until(lambda: len(peer.sent) == wanted, 300)
-    peer.unread()
-    return (peer.arrivals[-1] - start) * 1000 / count
+    wait_until(lambda: answered() == wanted, 120)
+    return (time.perf_counter() - start) * 1000 / count
 
 
 def measure(folder):
@@ -40,7 +45,7 @@ def measure(folder):
         yield Figure("WebSocket message to reply, 95th percentile", times[189], "ms")
         yield Figure("WebSocket message to reply, CPU", (cpu_seconds(omega.service.pid) - cpu) * 1000 / 200, "ms")
         for count in (200, 2000):
-            yield Figure(f"a burst of {count} messages, each", burst_ms(peer, count), "ms")
+            yield Figure(f"a burst of {count} messages, each", burst_ms(omega, peer, count), "ms")
     with (
         closing(ScriptedModel()) as model,
         closing(Omega(folder / "four", model)) as omega,

@@ -1,16 +1,21 @@
 """How long another client waits during exports, long listings, a backup, and the pruning of old turns."""
 
+import json
 import shlex
 import subprocess
 import time
 from contextlib import closing
+from functools import partial
+from http.client import HTTPConnection
 
 import apsw
 
 from appliance.core.message import Message
 from appliance.memory.model_files import Recipe
 from benchmarks import Figure
-from tests.harness import Omega, ScriptedModel
+from benchmarks._waiting import longest_wait_ms
+from tests.console.support import sign_in
+from tests.harness import Omega, ScriptedModel, free_port, wait_until
 
 COMMANDS = ("memory export", "sessions export 1", "sessions show 1", "trace summary")
 LISTINGS = (
@@ -21,6 +26,7 @@ LISTINGS = (
     "sessions list --limit 100000",
     "sessions search pump --limit 100000",
     "memory list --limit 100000",
+    "cron list",
     "cron history --limit 100000",
     "runbook history --limit 100000 --json",
     "pr history --limit 100000",
@@ -29,6 +35,16 @@ LISTINGS = (
     "bus show nothing",
     "documents list --limit 100000",
     "documents read long.txt --limit 100000",
+)
+IN_CONSOLE = (
+    ("journal list", {}),
+    ("journal list", {"offset": 99_000}),
+    ("journal list", {"search": "action"}),
+    ("journal list", {"limit": 10_000}),
+    ("journal list", {"search": "action", "limit": 10_000}),
+    ("memory list", {"limit": 100_000}),
+    ("sessions show", {"session": "1", "turns": 5000}),
+    ("chat send", {"text": "/jobs"}),
 )
 RESULT = "The pump ran at 1450 rpm. " * 400  # of the call in each of the last 500 turns
 
@@ -52,7 +68,7 @@ ROWS = """
 """
 
 # Beside those: 5,000 turns with calls, 20,000 sessions of one turn, 20,000 documents of one passage and one of 20,000,
-# and 100,000 rows in each other table that is listed.
+# 10,000 jobs, and 100,000 rows in each other table that is listed.
 LISTED_ROWS = """
     UPDATE turns SET message = :message, received = 1e9 + id;
     INSERT INTO items (session, turn, role, text, origin, audience, tainted, time, tool, arguments, status)
@@ -72,6 +88,9 @@ LISTED_ROWS = """
         SELECT n + 1000, '2001-09-09T01:46:40.000+00:00', 'action', json_object('turn', n, 'arguments',
             json_object('command', hex(randomblob(50)))), '', hex(randomblob(32)), hex(randomblob(32))
         FROM numbers;
+    INSERT INTO jobs (id, kind, spec, zone, prompt, delivery, limits, created, next_run)
+        SELECT id || n, kind, spec, zone, prompt, delivery, limits, created, next_run FROM jobs, numbers
+        WHERE n <= 10000;
     INSERT INTO runs (source, name, number, delivery, on_empty, status, output, due, started, ended)
         SELECT 'cron', 'check', n, '', '', 'ok', hex(randomblob(100)), 1e9, 1e9, 1e9 FROM numbers;
     INSERT INTO runbook_runs (turn, session, receipt, record, output, rests_on, audit)
@@ -100,54 +119,47 @@ def exports(folder):
             with closing(apsw.Connection(str(omega.state / "store.db"))) as store, store:
                 store.execute(ROWS, {"count": count, "model": Recipe.identity, "result": RESULT})
             omega.start()
-            for command in COMMANDS:
-                name = f"{command}, with {count:,} notes and turns"
+            for words in COMMANDS:
+                name = f"{words}, with {count:,} notes and turns"
                 started = time.perf_counter()
-                longest = longest_wait_ms(omega, command)
+                longest = longest_wait_ms(omega, partial(run, omega, words))
                 yield Figure(f"{name}: its time", time.perf_counter() - started, "s")
                 yield Figure(f"{name}: another client's longest wait", longest, "ms", at_most=100)
 
 
 def listings(folder):
     with closing(ScriptedModel()) as model, closing(Omega(folder / "listings", model)) as omega:
-        omega.ctl("status")
+        omega.ctl("cron", "create", "check", "--spec", "0 6 29 2 *", "--prompt", "Check the pumps.")
         message = Message.from_owner("past", "How fast did the pump run?").to_json()
         values = {"count": 100_000, "model": Recipe.identity, "result": RESULT, "message": message}
         with closing(apsw.Connection(str(omega.state / "store.db"))) as store, store:
             store.execute(ROWS + LISTED_ROWS, values)
-        omega.start("history_days=1")
-        for command in LISTINGS:
-            yield Figure(
-                f"{command}: another client's longest wait", longest_wait_ms(omega, command), "ms", at_most=100
-            )
-        longest = longest_wait_ms(omega, f"backup {folder / 'backup'}")
-        yield Figure("backup: another client's longest wait", longest, "ms", at_most=100)
-        yield Figure("pruning 5,000 turns: another client's longest wait", pruning_wait_ms(omega), "ms", at_most=100)
+        omega.start("history_days=1", f"console_port={free_port()}")
+        headers = sign_in(wait_until(lambda: omega.ctl("console", code=None).get("url")))
+        work = {words: partial(run, omega, words) for words in LISTINGS}
+        for name, arguments in IN_CONSOLE:
+            work[f"console: {name} {json.dumps(arguments)}"] = partial(run_in_console, headers, name, arguments)
+        work["backup"] = partial(run, omega, f"backup {folder / 'backup'}")
+        work["pruning 5,000 turns"] = partial(prune, omega)
+        for name, each in work.items():
+            yield Figure(f"{name}: another client's longest wait", longest_wait_ms(omega, each), "ms", at_most=100)
 
 
-def pruning_wait_ms(omega):
-    waits = []
-    with omega.client() as client:
-        running = omega.spawn("ask", "Hello.", stdout=subprocess.DEVNULL)  # The day's first turn sets it off.
-        while running.poll() is None or omega.rows("SELECT 1 FROM sessions WHERE id = 5001"):
-            waits.append(wait_ms(client))
-    return max(waits)
+def run(omega, words):
+    assert omega.spawn("ctl", *shlex.split(words), stdout=subprocess.DEVNULL).wait() == 0
 
 
-def wait_ms(client):
-    """Rest a moment, and then time a trivial call."""
-    time.sleep(0.005)
-    start = time.perf_counter()
-    client.call("held list")
-    return (time.perf_counter() - start) * 1000
+def run_in_console(headers, name, arguments):
+    """The answer is read bit by bit, or this thread would hold up the one that is timed."""
+    body = json.dumps({"command": name, "args": arguments})
+    with closing(HTTPConnection(headers["Origin"].removeprefix("http://"))) as connection:
+        connection.request("POST", "/command", body, headers)
+        response = connection.getresponse()
+        assert response.status == 200
+        while chunk := response.read(1 << 16):
+            assert not chunk.startswith(b'{"error"') and b'"outcome":"failed"' not in chunk, chunk
 
 
-def longest_wait_ms(omega, command):
-    waits = []
-    with omega.client() as client:
-        client.call("held list")
-        running = omega.spawn("ctl", *shlex.split(command), stdout=subprocess.DEVNULL)
-        while running.poll() is None:
-            waits.append(wait_ms(client))
-    assert running.returncode == 0
-    return max(waits)
+def prune(omega):
+    omega.ask("Hello.")  # The day's first turn sets it off.
+    wait_until(lambda: not omega.rows("SELECT 1 FROM sessions WHERE id = 5001"), 120)

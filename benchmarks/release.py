@@ -1,5 +1,6 @@
-"""The single file that `make dist` built."""
+"""The single file that `make dist` built, or that `TEST_PROGRAM` names."""
 
+import os
 import statistics
 from contextlib import closing
 from pathlib import Path
@@ -8,7 +9,7 @@ from benchmarks import Figure, median_ms, times_ms
 from benchmarks._processes import cpu_seconds, pss_mb
 from tests.harness import Omega
 
-EXECUTABLE = Path(__file__).parents[1] / "dist/omegaclaw"
+EXECUTABLE = Path(os.environ.get("TEST_PROGRAM") or Path(__file__).parents[1] / "dist/omegaclaw")
 
 
 def measure(folder):

@@ -22,6 +22,7 @@ from appliance.host import display
 from appliance.host.views.system import runs_systemd
 from benchmarks import Figure, median_ms, times_ms
 from benchmarks._processes import cpu_seconds
+from benchmarks._waiting import longest_wait_ms
 from tests.harness import Omega, ScriptedModel, call
 
 PEER = os.environ.get("LINUX_MCP_SERVER") or shutil.which("linux-mcp-server")
@@ -171,6 +172,14 @@ def on_a_larger_host(client, folder):
         yield Figure(name, times[1] / times[0], "x", at_most=10)
 
 
+def one_crowded_folder(omega, client, folder):
+    folder.mkdir()
+    for number in range(10 * USUAL["space"]):
+        (folder / str(number)).touch()
+    longest = longest_wait_ms(omega, lambda: show(client, "space", str(folder)))
+    yield Figure("space: as many in one folder, another client's longest wait", longest, "ms", at_most=100)
+
+
 def measure(folder):
     with closing(ScriptedModel()) as model, closing(Omega(folder, model)) as omega:
         omega.start()
@@ -187,4 +196,5 @@ def measure(folder):
 
             yield Figure("a message with a call to the tool host", median_ms(turn), "ms")
             yield from on_a_larger_host(client, folder / "files")
+            yield from one_crowded_folder(omega, client, folder / "crowded")
         yield Figure("omegaclaw-ctl host disks", median_ms(lambda: omega.ctl("host", "disks"), 5), "ms")

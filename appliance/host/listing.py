@@ -1,13 +1,13 @@
 """Cuts a reading down to what a prompt or a terminal has room for, and says what was left out."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TypedDict
 
 from appliance.base.errors import UsageError, did_you_mean
 from appliance.host.catalogue import VIEWS, View
-from appliance.host.reading import Cell, Reading, Row
+from appliance.host.reading import MAX_WORD, Cell, Reading, Row
 
-_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
+_DIGITS = b"0123456789"
 
 
 class Listing(TypedDict):
@@ -31,6 +31,16 @@ class Choice:
     sort: str = ""  # a column. Numbers and times come largest first
     limit: int = 0  # 0: all
     fold_alike: bool = False  # a log's messages that differ only in their numbers are one row
+
+    @classmethod
+    def from_json(cls, sent: object) -> "Choice":
+        """Return the choice that a peer has sent, or raise a `UsageError`."""
+        match sent:
+            case {"match": str(words), "sort": str(column), "limit": int(limit), "fold_alike": bool(fold_alike)}:
+                if len(words) > MAX_WORD or len(column) > MAX_WORD:
+                    raise UsageError(f"`match` and `sort` are at most {MAX_WORD} characters.")
+                return cls(words, column, limit, fold_alike)
+        raise UsageError(f"A choice has these fields: {', '.join(asdict(cls()))}.")
 
 
 def choose(name: str, reading: Reading, choice: Choice) -> Listing:
@@ -70,9 +80,9 @@ def _has_all(row: Row, words: list[str]) -> bool:
 
 def _fold_alike(rows: list[Row]) -> list[Row]:
     """Return the first of each kind of message, with the count of them all."""
-    alike: dict[tuple[Cell, ...], list[Row]] = {}
+    alike: dict[tuple[Cell, Cell, bytes], list[Row]] = {}
     for row in rows:
-        shape = str(row["message"]).translate(_WITHOUT_DIGITS)
+        shape = str(row["message"]).encode(errors="replace").translate(None, _DIGITS)  # far quicker than on text
         alike.setdefault((row.get("level"), row.get("source"), shape), []).append(row)
     return [same[0] | {"count": sum(int(row["count"] or 0) for row in same)} for same in alike.values()]
 

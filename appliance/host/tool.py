@@ -12,11 +12,12 @@ from appliance.core.message import OWNER, Situation
 from appliance.core.tool import Result, tool
 from appliance.host import display
 from appliance.host.catalogue import VIEWS, view_name
-from appliance.host.listing import Choice, choose
+from appliance.host.listing import Choice
 from appliance.host.reading import Query
 from appliance.host.viewer import Viewer
 
 SHOWN_ROWS = 20
+MOST_ROWS = 1000  # The service waits while they are put into words.
 
 
 class HostTool:
@@ -55,8 +56,8 @@ class HostTool:
         name = view_name(view)
         if name == "help":
             return Result(display.catalogue(self._viewer.enabled))
-        reading = await self._viewer.read(Query(name, str(pid or of).strip(), since, level))
-        listing = choose(name, reading, Choice(match, sort, max(limit, 1), fold_alike=True))
+        choice = Choice(match, sort, min(max(limit, 1), MOST_ROWS), fold_alike=True)
+        listing = await self._viewer.listing(Query(name, str(pid or of).strip(), since, level), choice)
         text = display.for_model(listing, zones.chosen(self._zone_name), call.room)
         if VIEWS[name].is_log:
             return Result(text, "untrusted", f"host:{name}")

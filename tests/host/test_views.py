@@ -89,6 +89,17 @@ def test_sockets_are_the_same_where_the_kernel_has_no_sock_diag(family, address,
     assert [(row["state"], row["count"]) for row in connections] == [("established", 100), ("connected", 1)]
 
 
+@pytest.mark.parametrize("wrong", [{"limit": "1"}, {"limit": -1}, {"match": "x" * 5000}, {"sort": None}])
+def test_the_helper_sends_only_the_chosen_rows_and_checks_the_choice(tmp_path, wrong):
+    write(tmp_path, {"small": "x", "large": "x" * 50_000})
+    choice = {"match": "", "sort": "size", "limit": 1, "fold_alike": False}
+    request = {"view": "space", "of": str(tmp_path)}
+    listing = serving.answer(tmp_path, {**request, "choice": choice})
+    assert ([row["path"] for row in listing["rows"]], listing["total"]) == ([str(tmp_path / "large")], 2)
+    with pytest.raises(UsageError):
+        serving.answer(tmp_path, {**request, "choice": choice | wrong})
+
+
 def test_the_root_disk_has_its_size():
     assert row_with(look("disks"), mount="/")["size"] == shutil.disk_usage("/").total
 

@@ -9,7 +9,7 @@ from appliance.core.command import client_command, command
 from appliance.core.message import Message
 from appliance.host import display
 from appliance.host.catalogue import view_name
-from appliance.host.listing import Choice, Listing, choose
+from appliance.host.listing import Choice, Listing
 from appliance.host.reading import Query
 from appliance.host.viewer import Viewer
 
@@ -52,4 +52,4 @@ class HostCommands:
 async def _listing(viewer: Viewer, query: Query, choice: Choice) -> Listing:
     if not query.view:
         raise UsageError(display.catalogue(viewer.enabled))
-    return choose(query.view, await viewer.read(query), choice)
+    return await viewer.listing(query, choice)

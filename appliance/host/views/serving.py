@@ -9,6 +9,7 @@ from appliance.base.errors import OmegaError, cause
 from appliance.base.wire import Json
 from appliance.host.catalogue import view_for
 from appliance.host.enabled import require_enabled_in_file
+from appliance.host.listing import Choice, choose
 from appliance.host.reading import Query, Reading
 from appliance.host.views import (
     accounts,
@@ -73,13 +74,22 @@ def drop_privileges() -> None:
 
 
 def answer(state: Path, request: Json) -> Json:
-    return look(Query.from_json(request), state).to_json()
+    """Return a whole reading; or, for a request with a `choice`, a listing, so that only its rows are sent."""
+    query = _query_in(request)
+    if "choice" not in request:
+        return look(query, state).to_json()
+    choice = Choice.from_json(request["choice"])
+    return dict(choose(query.view, look(query, state), choice))
 
 
 def answer_if_enabled(config_folder: Path, state: Path, request: Json) -> Json:
     """Answer as the package's helper, which has rights that its peers lack, and so checks `host_views` for itself."""
-    require_enabled_in_file(Query.from_json(request), config_folder)
+    require_enabled_in_file(_query_in(request), config_folder)
     return answer(state, request)
+
+
+def _query_in(request: Json) -> Query:
+    return Query.from_json({name: value for name, value in request.items() if name != "choice"})
 
 
 def look(query: Query, state: Path | None = None) -> Reading:

@@ -40,7 +40,7 @@ def read(declaration: Declaration, data: bytes) -> RawTable:
         sheets = [workbook.get_sheet_by_name(name, load_merged_cells=tells_merges) for name in names]
     except UnreadableError as error:
         raise SourceError(str(error).rstrip(".")) from error
-    except (CalamineError, BadZipFile, ParseError, OSError, struct.error, zlib.error) as error:
+    except (CalamineError, BadZipFile, ParseError, OSError, ValueError, struct.error, zlib.error) as error:
         raise SourceError(f"it cannot be read as a spreadsheet: {str(error).rstrip('.')}") from error
     sheet, header = _choose_sheet(declaration, sheets, raised)
     raw = RawTable(len(declaration.columns))
@@ -83,13 +83,10 @@ def _rewritten_sheets(package: Package) -> dict[str, bytes]:
     """Return the members of an xlsx file that change. Each is unpacked only once, as it may be large."""
     has_placeholders = formulas.is_uncalculated(package)
     related = package.related(package.main_member(), "sharedStrings", "worksheet")
-    changed = {}
-    for name in package.names.intersection(each.target for each in related):
-        member = package.read(name)
-        rewritten = formulas.in_worksheet(raised_figures.in_workbook(member), has_placeholders=has_placeholders)
-        if rewritten != member:
-            changed[name] = rewritten
-    return changed
+    return package.rewritten(
+        [each.target for each in related],
+        lambda member: formulas.in_worksheet(raised_figures.in_workbook(member), has_placeholders=has_placeholders),
+    )
 
 
 def _raised_lines(data: bytes) -> RaisedLines:

@@ -1,12 +1,16 @@
 """Each format gives its text with its places, and keeps its tables and the signs that figures depend on."""
 
+import io
 import random
 from datetime import date
 from email.message import EmailMessage
 
 import pytest
+from openpyxl import Workbook
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
+from openpyxl.drawing.image import Image as SheetPicture
+from openpyxl.styles import Font
 
 from appliance.reader import cutting
 from appliance.reader.ocr import Tesseract
@@ -149,6 +153,27 @@ def test_a_style_of_word_raises_a_figure_too():
     runs = run("Up") + run("Power") + run("Other") + run("Up", '<w:b/><w:vertAlign w:val="baseline"/>')
     words = text("a.docx", docx(f"<w:p>{runs}</w:p>", comment=f"<w:p>{run('Up')}</w:p>", styles=styles))
     assert words.replace(" ", "") == "10³10³103103\n\n#Comments\n\n10³"
+
+
+def test_what_is_struck_out_in_a_workbook_is_marked_and_so_is_a_picture():
+    book = Workbook()
+    sheet = book.active
+    sheet["AA2"], sheet["AB2"] = 85, 60
+    sheet["AA2"].font = Font(strike=True)
+    sheet["AB2"].font = Font(strike=False, bold=True)
+    sheet["AC2"] = CellRichText(TextBlock(InlineFont(strike=True), "85"), "60")
+    sheet.add_image(SheetPicture(io.BytesIO(saved(scan("12 bar")))))
+    book.save(file := io.BytesIO())
+    words = text("a.xlsx", file.getvalue())
+    assert "| ~~85~~ | 60 | ~~85~~60 |" in words
+    assert words.endswith("[picture: Picture]")
+
+
+@pytest.mark.parametrize(("side", "is_marked"), [(300, True), (50, False)])
+def test_a_picture_beside_the_text_of_a_pdf_is_marked_unless_it_is_a_logo(side, is_marked):
+    words = b"BT /F1 4 Tf 72 700 Td (%b) Tj ET" % (b"Torque " * 40)
+    picture = b" %d 0 0 %d 72 72 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI" % (side, side)
+    assert text("a.pdf", pdf(words + picture)).endswith("[picture]") == is_marked
 
 
 def test_a_comment_in_an_odt_file_stays_out_of_its_sentence():

@@ -47,8 +47,8 @@ def mark_missing_results(package: Package) -> dict[str, bytes]:
     settings = [body for kind, body in _records(memoryview(package.read(workbook))) if kind == _BRT_CALC_PROP]
     if not any(struct.unpack_from("B", body, _CALC_FLAGS)[0] & _F_FULL_CALC_ON_LOAD for body in settings):
         return {}
-    names = package.names.intersection(each.target for each in package.related(workbook, "worksheet"))
-    return {name: _with_errors_for_placeholders(package.read(name)) for name in names}
+    sheets = [each.target for each in package.related(workbook, "worksheet")]
+    return package.rewritten(sheets, _with_errors_for_placeholders)
 
 
 def _with_errors_for_placeholders(original: bytes) -> bytes:

@@ -1,7 +1,6 @@
 """Marks the formulas that a script saved without their results. The library would give an empty cell, or 0."""
 
 import re
-from collections.abc import Callable
 from functools import partial
 
 from python_calamine import CellError, CellErrorType
@@ -38,17 +37,10 @@ def in_package(package: Package) -> dict[str, bytes]:
     workbook = package.main_member()
     if workbook.endswith(".bin"):
         return binary_excel.mark_missing_results(package)
-    names = ["content.xml"]
-    mark: Callable[[bytes], bytes] = _in_open_document
-    if workbook in package.names:
-        names = [each.target for each in package.related(workbook, "worksheet")]
-        mark = partial(in_worksheet, has_placeholders=is_uncalculated(package))
-    changed = {}
-    for name in package.names.intersection(names):
-        member = package.read(name)
-        if (marked := mark(member)) != member:
-            changed[name] = marked
-    return changed
+    if workbook not in package.names:
+        return package.rewritten(["content.xml"], _in_open_document)
+    sheets = [each.target for each in package.related(workbook, "worksheet")]
+    return package.rewritten(sheets, partial(in_worksheet, has_placeholders=is_uncalculated(package)))
 
 
 def is_uncalculated(package: Package) -> bool:

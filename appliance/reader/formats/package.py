@@ -4,7 +4,7 @@ import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import BinaryIO, NamedTuple
 from urllib.parse import unquote
 from xml.etree import ElementTree
@@ -49,6 +49,15 @@ class Package:
     def replace(self, members: Mapping[str, bytes]) -> None:
         """Have these members read so from now on."""
         self._replaced.update(members)
+
+    def rewritten(self, names: Iterable[str], rewrite: Callable[[bytes], bytes]) -> dict[str, bytes]:
+        """Return those of these members that a function changes, as it leaves them."""
+        changed = {}
+        for name in self.names.intersection(names):
+            member = self.read(name)
+            if (new := rewrite(member)) != member:
+                changed[name] = new
+        return changed
 
     def packed(self, original: bytes) -> bytes:
         """Return the file with its replaced members, for a library that opens it by itself."""

@@ -12,7 +12,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from appliance.reader.blocks import DAMAGED, ENCRYPTED, Attached, Block, Document, Scan
-from appliance.reader.formats import pdf_exponents, pdf_tables, signs
+from appliance.reader.formats import pasted, pdf_exponents, pdf_tables, signs
 from appliance.reader.parts import Place, Unread, UnreadableError
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ OCR_LONGEST_SIDE = 3500  # pixels: A4 at 300 dpi
 # A page is a scan if it has less text than this, and pictures cover this share of it, or it has this many drawn paths.
 SCAN_CHARS = 200
 SCAN_SHARE = 0.15
+LOGO_SHARE = 0.05  # of a page
 SCAN_PATHS = 200
 GARBLED_SHARE = 0.25
 
@@ -90,6 +91,8 @@ def _page(pdf: pdfium.PdfDocument, place: Place) -> Iterator[Block]:
             yield _cleaned("\n".join(pdf_tables.lines_with_tables(text_page, text)))
             if length < SCAN_CHARS and _is_mostly_drawn(page, has_text=length > 0):
                 yield Scan(partial(_draw, page, OCR_LONGEST_SIDE), known_text=text)
+            elif _has_pictures(page):
+                yield pasted.mark("")
         yield "\n".join(_annotations(pdf, page))
 
 
@@ -129,6 +132,17 @@ def _is_mostly_drawn(page: pdfium.PdfPage, has_text: bool) -> bool:
         if not has_text or paths >= SCAN_PATHS or covered >= SCAN_SHARE * width * height:
             return True
     return False
+
+
+def _has_pictures(page: pdfium.PdfPage) -> bool:
+    """Return whether pictures cover more of a page than a logo would."""
+    # A page has an object for each few words, and it would be slow to wrap them all.
+    objects = (raw.FPDFPage_GetObject(page.raw, index) for index in range(raw.FPDFPage_CountObjects(page.raw)))
+    if {raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM}.isdisjoint(map(raw.FPDFPageObj_GetType, objects)):
+        return False
+    width, height = page.get_size()
+    covered = sum(map(_area_on_page, page.get_objects(filter=(raw.FPDF_PAGEOBJ_IMAGE,))))
+    return bool(covered >= LOGO_SHARE * width * height)
 
 
 def _area_on_page(drawn: pdfium.PdfObject) -> float:

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
+from functools import partial
 
 import anydoc
 
-from appliance.reader.formats import binary_excel, signs
+from appliance.reader.formats import binary_excel, signs, struck_text
 from appliance.reader.formats.package import Package, attribute, local_name, named
 
 # Text is raised as a superscript, or by so many half-points. A rise of under five only lines it up with other text.
@@ -31,6 +32,9 @@ def in_package(package: Package, found: anydoc.Format) -> dict[str, bytes]:
         return epub_figures.in_package(package)
     if found == "xlsx" and package.main_member().endswith(".bin"):
         return binary_excel.in_package(package)
+    if found == "xlsx":
+        related = package.related(package.main_member(), "sharedStrings", "worksheet")
+        return package.rewritten([each.target for each in related], in_workbook)
     pattern = None
     names = []
     if found == "docx":
@@ -38,25 +42,17 @@ def in_package(package: Package, found: anydoc.Format) -> dict[str, bytes]:
         body = package.main_member()
         related = package.related(body, "footnotes", "endnotes", "header", "footer", "comments")
         names = [body, *(each.target for each in related)]
-    elif found == "xlsx":
-        pattern = _IN_WORKBOOK
-        names = [each.target for each in package.related(package.main_member(), "sharedStrings", "worksheet")]
     elif found in ("odt", "ods", "odp"):
         pattern = _raised_spans(package)
         names = ["content.xml", "styles.xml"]
     if not pattern:
         return {}
-    changed = {}
-    for name in package.names.intersection(names):
-        rewritten, count = pattern.subn(_as_utf8, package.read(name))
-        if count:
-            changed[name] = rewritten
-    return changed
+    return package.rewritten(names, partial(pattern.sub, _as_utf8))
 
 
 def in_workbook(member: bytes) -> bytes:
-    """Return a sheet of an XLSX file, or its table of strings, rewritten."""
-    return _IN_WORKBOOK.sub(_as_utf8, member)
+    """Return a sheet of an XLSX file, or its table of strings, with its raised and its struck runs rewritten."""
+    return struck_text.in_runs(_IN_WORKBOOK.sub(_as_utf8, member))
 
 
 def in_rtf(data: bytes) -> bytes:

@@ -14,13 +14,11 @@ def in_package(package: Package) -> dict[str, bytes]:
     """Return those of the body and the notes that have such signs, with the signs as text."""
     body = package.main_member()
     notes = [each.target for each in package.related(body, "footnotes", "endnotes")]
-    changed = {}
-    for name in package.names.intersection([body, *notes]):
-        old = package.read(name)
-        new = _SYMBOL.sub(_symbol, _NO_BREAK_HYPHEN.sub(b"<w:t>-</w:t>", old))
-        if new != old:
-            changed[name] = new
-    return changed
+    return package.rewritten([body, *notes], _spelt_out)
+
+
+def _spelt_out(member: bytes) -> bytes:
+    return _SYMBOL.sub(_symbol, _NO_BREAK_HYPHEN.sub(b"<w:t>-</w:t>", member))
 
 
 def _symbol(found: re.Match[bytes]) -> bytes:

@@ -15,6 +15,7 @@ import aiohttp
 from appliance.base import pictures
 from appliance.base.config import Setting
 from appliance.base.errors import ConfigError
+from appliance.base.loopback import is_loopback
 from appliance.base.wire import Json
 from appliance.channels import network
 from appliance.channels.adapter import RefusedError, ServiceError
@@ -177,6 +178,6 @@ def checked_host(setting_name: str, url: str, allow_insecure: bool) -> str:
         raise ConfigError(f"{setting_name} is no address: {error}.") from error
     if parts.scheme not in ("https", "http", "wss", "ws") or not parts.hostname:
         raise ConfigError(f"{setting_name} must start with https:// or wss:// and a host.")
-    if parts.scheme in ("http", "ws") and not allow_insecure and not network.is_loopback(parts.hostname):
+    if parts.scheme in ("http", "ws") and not allow_insecure and not is_loopback(parts.hostname):
         raise ConfigError(f"{setting_name} would send the token unencrypted. Use TLS, or set channel_allow_insecure.")
     return parts.hostname

@@ -2,22 +2,14 @@
 
 import asyncio
 import base64
-import ipaddress
 import ssl
 import urllib.request
 from pathlib import Path
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from appliance.base.errors import ConfigError, cause
+from appliance.base.loopback import is_loopback
 from appliance.channels.adapter import ServiceError
-
-
-def is_loopback(host: str) -> bool:
-    """Return whether a name or an address means this host."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def tls_context(ca_file: Path | None) -> ssl.SSLContext:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import aiohttp
 
 from appliance.base.errors import OmegaError
+from appliance.base.loopback import is_loopback
 from appliance.base.text import one_line
 from appliance.memory.settings import EMBEDDING_URL
 from appliance.secrets.secrets import Secrets
@@ -17,8 +18,6 @@ TIMEOUT = 30
 # The API takes 8192 tokens an input and 300,000 a request, and a token is at least a byte.
 MAX_BYTES = 8000
 MAX_INPUTS = 32
-
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class RemoteModel:
@@ -50,7 +49,7 @@ class RemoteModel:
         body = {"model": self._model, "input": inputs}
         if not self._session:
             timeout = aiohttp.ClientTimeout(total=TIMEOUT)
-            self._session = aiohttp.ClientSession(timeout=timeout, trust_env=self._host not in _LOOPBACK)
+            self._session = aiohttp.ClientSession(timeout=timeout, trust_env=not is_loopback(self._host or ""))
         try:
             async with self._session.post(self._url, json=body, headers=headers, allow_redirects=False) as reply:
                 if reply.status != 200:

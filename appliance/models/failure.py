@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from typing import NotRequired, TypedDict
 
 from appliance.base.errors import OmegaError
 from appliance.base.text import one_line, retry_seconds
@@ -46,6 +47,14 @@ _STATUSES = {
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
 }
+
+
+class Failure(TypedDict):
+    """A `ModelError`, as a worker reports it."""
+
+    status: int
+    detail: str
+    retry_after: NotRequired[str | None]
 
 
 class ModelError(OmegaError):

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import aiohttp
 
 from appliance.base import tls, wire
+from appliance.base.loopback import is_loopback
 from appliance.base.wire import Json
 from appliance.models.answer import MAX_CHARS
 from appliance.models.failure import MALFORMED, SILENT, UNREACHABLE, ModelError
@@ -16,7 +17,6 @@ from appliance.models.providers import Provider
 CONNECT_TIMEOUT = 15
 MAX_ERROR_BYTES = 100_000  # It may hold the whole call that the server could not read.
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LAST_CHUNK = {"choices": [{"message": {"content": ""}}]}  # ends an answer whose server gave no reason for its end
 
 
@@ -62,7 +62,7 @@ def open_session(url: str, headers: dict[str, str], timeout: float, unix_socket:
         timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT, sock_read=timeout),
         read_bufsize=MAX_CHARS,
         # A proxy in the environment is for the outside world, and must not see a local model's prompts.
-        trust_env=address.hostname not in _LOOPBACK,
+        trust_env=not is_loopback(address.hostname or ""),
     )
 
 

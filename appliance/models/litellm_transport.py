@@ -3,11 +3,15 @@
 import os
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from urllib.parse import urlsplit
 
 from appliance.base.errors import OmegaError
+from appliance.base.loopback import is_loopback
 from appliance.base.wire import Json
-from appliance.models.failure import ModelError
+from appliance.models.failure import Failure, ModelError
 from appliance.models.providers import Provider
+from appliance.models.self_hosted import server_url
+from appliance.sandbox import environment
 from appliance.sandbox.box import Sandbox
 from appliance.sandbox.job import Job
 from appliance.secrets.secrets import Secrets
@@ -21,7 +25,6 @@ _OFFLINE = {
     "LITELLM_MODE": "PRODUCTION",
     "HF_HUB_OFFLINE": "1",
 }
-_NETWORK_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE")
 # The routes whose variables do not bear their name.
 _FAMILIES = {"bedrock": "AWS_", "bedrock_mantle": "AWS_", "sagemaker": "AWS_", "sagemaker_chat": "AWS_"}
 _NO_VERTEX = (
@@ -35,20 +38,13 @@ class LitellmTransport:
         route = provider.route.partition("/")[0]
         if route.startswith("vertex_ai"):
             raise OmegaError(_NO_VERTEX)
-        family = _FAMILIES.get(route, f"{route.partition('_')[0].upper()}_")
-        own = {}
-        for secret in secrets.listing():
-            if secret["name"].startswith(family):
-                own[secret["name"]] = secrets.get(secret["name"])
-        for name, value in os.environ.items():
-            if name.startswith(family) or name.upper() in _NETWORK_VARIABLES:
-                own[name] = value
+        certificates = environment.certificates()
         job = Job(
             "litellm",
             module="appliance.models.litellm_worker",
-            read=tuple(filter(None, [own.get("SSL_CERT_FILE")])),
+            read=tuple(certificates.values()),
             network=True,
-            env=own | _OFFLINE,
+            env=_variables_of(route, secrets) | certificates | _proxies(provider) | _OFFLINE,
             needs_landlock=False,
         )
         self._worker = sandbox.worker(job, timeout + IMPORT_SECONDS)
@@ -66,8 +62,24 @@ class LitellmTransport:
         ):
             async for chunk in chunks:
                 if "failure" in chunk:
-                    raise ModelError(*chunk["failure"])
+                    failure: Failure = chunk["failure"]
+                    raise ModelError(failure["status"], failure["detail"], failure.get("retry_after"))
                 yield chunk
 
     async def close(self) -> None:
         self._worker.stop()
+
+
+def _variables_of(route: str, secrets: Secrets) -> dict[str, str]:
+    """Return the stored secrets and the variables whose names begin with a route's."""
+    family = _FAMILIES.get(route, f"{route.partition('_')[0].upper()}_")
+    names = [secret["name"] for secret in secrets.listing()]
+    stored = {name: secrets.get(name) for name in names if name.startswith(family)}
+    return stored | {name: value for name, value in os.environ.items() if name.startswith(family)}
+
+
+def _proxies(provider: Provider) -> dict[str, str]:
+    """Return the host's proxy variables. They are for the outside world, and must not see a local model's prompts."""
+    if is_loopback(urlsplit(provider.url or server_url(provider)).hostname or ""):
+        return {}
+    return environment.proxies(with_logins=True)

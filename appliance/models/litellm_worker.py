@@ -6,7 +6,7 @@ import litellm
 
 from appliance.base.errors import OmegaError, did_you_mean
 from appliance.base.wire import Json
-from appliance.models.failure import SILENT, UNREACHABLE
+from appliance.models.failure import SILENT, UNREACHABLE, Failure
 from appliance.sandbox.serve import serve
 
 
@@ -16,18 +16,18 @@ def complete(request: Json) -> Iterator[Json]:
     if route not in known:  # litellm would guess a cloud from the model's name
         raise OmegaError(f"Unknown provider {route}.{did_you_mean(route, known)} Set provider= to a known one.")
     if _has_pictures(request) and _is_blind(request["model"]):  # litellm would drop them without a word
-        yield {"failure": [400, "This model does not support image input."]}
+        yield {"failure": Failure(status=400, detail="This model does not support image input.")}
         return
     try:
         yield from _chunks(request)
     except litellm.Timeout:
-        yield {"failure": [SILENT, ""]}
+        yield {"failure": Failure(status=SILENT, detail="")}
     except Exception as error:
         status = getattr(error, "status_code", 400)
         if isinstance(error, litellm.APIConnectionError):
             status = UNREACHABLE
         headers = getattr(error, "litellm_response_headers", None) or {}
-        yield {"failure": [status, str(error), headers.get("retry-after")]}
+        yield {"failure": Failure(status=status, detail=str(error), retry_after=headers.get("retry-after"))}
 
 
 def _chunks(request: Json) -> Iterator[Json]:

@@ -50,6 +50,11 @@ class MakerTransport:
         await self._session.close()
 
 
+def output_cap(chat: Json) -> int:
+    """Return the most tokens that a request allows its answer, under either name."""
+    return int(chat.get("max_tokens") or chat["max_completion_tokens"])
+
+
 def delta(finish_reason: str | None = None, **fields: object) -> Json:
     """Return a chunk that adds these fields to the message."""
     return {"choices": [{"delta": fields, "finish_reason": finish_reason}]}

@@ -5,7 +5,7 @@ import json
 from appliance.base.wire import Json
 from appliance.models.failure import ModelError
 from appliance.models.http import url_under
-from appliance.models.maker_api import Api, call_delta, delta, in_order, usage
+from appliance.models.maker_api import Api, call_delta, delta, in_order, output_cap, usage
 
 VERSION = "2023-06-01"
 
@@ -36,7 +36,7 @@ def _request(chat: Json) -> Json:
             case "tool":
                 messages.append({"role": "user", "content": [_result_block(message)]})
     request["messages"] = messages
-    request["max_tokens"] = chat.get("max_tokens") or chat["max_completion_tokens"]
+    request["max_tokens"] = output_cap(chat)
     return request
 
 

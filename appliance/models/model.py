@@ -197,15 +197,15 @@ class Model:
     def _write(self, provider: Provider, request: Request) -> tuple[Json, Sent]:
         """Return the request in the chat completions format, and what is known of it."""
         coached = request
-        is_coached = request.action_schemas and self._is_coached
-        if is_coached:
+        needs_examples = bool(request.action_schemas) and self._is_coached
+        if needs_examples:
             coached = replace(request, messages=coaching.with_examples(request.messages, request.action_schemas))
         size = estimate_tokens(coached.messages, request.schemas)
         cap = max(FEWEST_OUTPUT_TOKENS, min(self._max_output, self.window - size - TEMPLATE_TOKENS))
         written = body.build(provider, coached, cap, self._lessons)
         if self._is_coached:
             written["temperature"] = coaching.TEMPERATURE
-        if is_coached and coaching.needs_grammar(request):
+        if needs_examples and coaching.needs_grammar(request):
             written["response_format"] = coaching.response_format(request.action_schemas, request.only_action)
         return written, Sent(request, size, cap, self.window, body.field_names(written))
 

@@ -1,4 +1,4 @@
-"""Which model is meant: OmegaClaw's presets, or any `provider/model` that litellm knows."""
+"""Which model is meant: one of the presets, or any `provider/model` that litellm knows."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path

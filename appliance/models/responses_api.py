@@ -3,7 +3,7 @@
 from appliance.base.wire import Json
 from appliance.models.failure import ModelError
 from appliance.models.http import bearer, url_under
-from appliance.models.maker_api import Api, call_delta, delta, in_order, usage
+from appliance.models.maker_api import Api, call_delta, delta, in_order, output_cap, usage
 
 
 def _endpoint(base: str) -> str:
@@ -32,7 +32,7 @@ def _request(chat: Json) -> Json:
                 call_id = message["tool_call_id"]
                 items.append({"type": "function_call_output", "call_id": call_id, "output": message["content"]})
     request["input"] = items
-    request["max_output_tokens"] = chat.get("max_tokens") or chat["max_completion_tokens"]
+    request["max_output_tokens"] = output_cap(chat)
     return request
 
 

@@ -36,12 +36,7 @@ class SelfHosted:
     @classmethod
     def of(cls, provider: Provider, timeout: float) -> "SelfHosted | None":
         """Return the provider's server, unless it is a known hosted service."""
-        url = ""
-        if provider.transport == "http" and not provider.needs_key:
-            url = provider.url
-        elif provider.route in _ROUTES:
-            variable, default = _ROUTES[provider.route]
-            url = provider.url or os.environ.get(variable) or default
+        url = server_url(provider)
         if not url:
             return None
         return cls(provider, url, timeout)
@@ -59,6 +54,16 @@ class SelfHosted:
     def doubt(self) -> None:
         """Have the next `refresh` ask, because the server may have changed."""
         self._fresh_until = 0.0
+
+
+def server_url(provider: Provider) -> str:
+    """Return the address of a provider's server, or "" if it is a known hosted service."""
+    if provider.transport == "http" and not provider.needs_key:
+        return provider.url
+    if provider.route in _ROUTES:
+        variable, default = _ROUTES[provider.route]
+        return provider.url or os.environ.get(variable) or default
+    return ""
 
 
 def was_cut(request: Request, answer: Answer) -> bool:

@@ -1,5 +1,7 @@
 """The providers that go through the real litellm worker, beyond what `test_conformance.py` covers."""
 
+import socket
+
 import pytest
 
 from tests.harness import Fault, call
@@ -35,3 +37,12 @@ def test_bedrock_gets_the_stored_keys_and_claude_its_cache_marks(omega, site):
 
 def test_vertex_is_refused_with_a_way_round(omega):
     assert "Use gemini/MODEL" in omega.fails("hi", "provider=vertex_ai/gemini-3.6-flash")
+
+
+def test_a_proxy_never_gets_the_prompts_of_a_model_on_this_host(omega):
+    omega.set(provider="hosted_vllm/tiny", provider_url=omega.model.url, model_retries=0)
+    omega.model.will("Four.")
+    with socket.socket() as proxy:
+        proxy.bind(("127.0.0.1", 0))  # It refuses each connection.
+        omega.env["HTTP_PROXY"] = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        assert omega.ask("Two and two?") == "Four."

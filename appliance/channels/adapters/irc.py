@@ -7,6 +7,7 @@ import ssl
 from dataclasses import dataclass
 
 from appliance.base.errors import ConfigError, cause
+from appliance.base.loopback import is_loopback
 from appliance.channels import markup, network
 from appliance.channels.adapter import (
     Adapter,
@@ -80,7 +81,7 @@ class Irc(Adapter):
     def __init__(self, host: Host, settings: ChannelSettings):
         super().__init__(host, settings)
         self._server = settings.required(IRC_SERVER)
-        is_local = network.is_loopback(self._server)
+        is_local = is_loopback(self._server)
         self._tls: ssl.SSLContext | None = None
         default_port = PLAIN_PORT
         if settings[IRC_TLS] == "always" or (settings[IRC_TLS] == "auto" and not is_local):

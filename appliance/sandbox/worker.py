@@ -156,11 +156,13 @@ class Worker:
             yield self._link
         finally:
             self._users -= 1
-            if not self._users:
+            if self.running and not self._users:
                 self._idle_timer = asyncio.get_running_loop().call_later(self._idle_seconds, self.stop)
 
     def stop(self) -> None:
         """End its process, if it has one."""
+        if self._idle_timer:  # It would keep a worker that is done with in memory.
+            self._idle_timer.cancel()
         if self._link:
             self._link.close()
 

@@ -30,6 +30,7 @@ from appliance.models.settings import OUTAGE_WAIT
 from appliance.secrets.masking import masked
 
 DRAFT_INTERVAL = 0.05  # seconds
+FIRST_WORD_WITHIN = 200  # characters
 
 
 class ModelAsker:
@@ -136,14 +137,17 @@ class ModelAsker:
         """Return what publishes an unfinished answer now and then. Only a native answer is prose."""
         if self._config[PROTOCOL] != "native":
             return None
-        last_published = 0.0
+        last_read = 0.0
 
         def publish(text_so_far: str) -> None:
-            nonlocal last_published
-            if time.monotonic() - last_published <= DRAFT_INTERVAL:
+            nonlocal last_read
+            if time.monotonic() - last_read <= DRAFT_INTERVAL:
                 return
-            if draft := actions.draft(text_so_far):
-                last_published = time.monotonic()
+            draft = actions.draft(text_so_far)
+            # The first word is shown at once. A long thought must not be read anew for each token of it.
+            if draft or len(text_so_far) > FIRST_WORD_WITHIN:
+                last_read = time.monotonic()
+            if draft:
                 self._events.publish(Drafted(turn.id, turn.message, turn.outgoing(draft)))
 
         return publish

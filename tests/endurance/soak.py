@@ -35,7 +35,7 @@ WORK = {
     "remember": lambda n: call("remember", text=f"Pump {n} was greased at station {n % 97}."),
     "query": lambda n: call("query", text=f"station {n % 97}"),
     "metta": lambda n: call("metta", expr=f"(|- ((--> p{n} pump) (stv 1 0.9)) ((--> pump asset) (stv 1 0.9)))"),
-    "garbage": lambda n: '{"actions": [{"tool": ' + "[" * (n % 5000),
+    "garbage": lambda n: '{"actions": [{"tool": ' + "[" * (n % BATCH * 50),
     "nonsense": lambda n: Stream(calls=[("no-such-tool", '{"cut')]),
     "empty": lambda n: "",
     "refuse": lambda n: Fault(401),

@@ -1,5 +1,6 @@
 """Fits a conversation to the model's window."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from appliance.models.request import ChatMessage, estimate_tokens, text_tokens
 from appliance.models.roster import Roster
 
 SMALLEST_CLIP = 100  # characters
+CACHED_RECAPS = 8
 
 WORDS_CUT = (
     "This conversation is so long that not all of your words fit the model's window. I keep first those that read as "
@@ -45,6 +47,8 @@ class History:
         self._models = models
         self._compactor = compactor
         self._max_earlier_chars = max_earlier_chars
+        # Until the next compaction, each prompt of a conversation mostly needs the same choice.
+        self._words_within = functools.lru_cache(CACHED_RECAPS)(kept_words.within)
 
     async def fit(self, turn: Turn, space: Space) -> Fitted | None:
         """Return the conversation within its room, or None if not even the turn's own message fits."""
@@ -120,7 +124,7 @@ class History:
         # The window may have shrunk since they were kept, or a long message may need some of it.
         beside_messages = space.room * 4 // 5 - _tokens_of_messages(turn, steps, space)
         room = min(space.room * 3 // 5, max(beside_messages, space.room // 4))
-        shown = kept_words.within(stored, room, session.summary)
+        shown = self._words_within(tuple(stored), room, session.summary)
         return recap.write(session.summary, shown, is_cut=session.words_cut or shown != stored)
 
 

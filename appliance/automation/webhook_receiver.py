@@ -79,7 +79,7 @@ class WebhookReceiver:
         # 2. Replays, before the rate, so that they cannot use it up.
         payload = _parse_body(body)
         event = self._make_event(hook, payload)
-        if self._repeats.drop_if_repeated(name, body, payload, event["payload"]["text"]):
+        if self._repeats.drop_if_repeated(name, body, event["payload"]["text"]):
             return Accepted(Answer(ok=True, duplicate=True), run_ids=[])
         self._enforce_rate(name)
 

@@ -4,21 +4,17 @@ A signature covers only the body. So a retry, a stranger's replay and the same a
 """
 
 import hashlib
-import re
 import time
 
 from appliance.automation.delivery import Delivery
-from appliance.automation.github_events import github_event
 from appliance.base.text import one_line
 from appliance.core.message import OWNER
 from appliance.core.store.store import Store
 from appliance.secrets.secrets import Secrets
 
-WINDOW = 300  # seconds for which no body is taken again
+WINDOW = 300  # seconds in which a sender retries, and between two notices
 QUOTE_WIDTH = 300
 
-_ID_FIELDS = {"id", "event_id", "delivery_id", "nonce"}
-_TIME = re.compile(rb"\d{4}-\d\d-\d\d[T ]\d\d:\d\d|\b[12]\d{9}(?:\d{3})?\b")  # in ISO 8601, or since 1970
 _DROPPED = (
     "The webhook {name} got a message that it has had before, and dropped it: {quote}\n"
     "If that was news, have its sender put the time in each body. "
@@ -27,7 +23,7 @@ _DROPPED = (
 
 
 class Repeats:
-    """Drops a body that is sent again soon, or that names one event, and sees that this is known."""
+    """Drops a body that has come before, so that a replay starts nothing. In case it was news, tells the owner."""
 
     def __init__(self, store: Store, secrets: Secrets, delivery: Delivery):
         self.dropped = 0
@@ -38,16 +34,14 @@ class Repeats:
         self._last_digests: dict[str, bytes] = {}
         self._quiet_until: dict[str, float] = {}
 
-    def drop_if_repeated(self, name: str, body: bytes, payload: object, text: str) -> bool:
+    def drop_if_repeated(self, name: str, body: bytes, text: str) -> bool:
         """Return whether a body is dropped. Unless it is a plain retry, the owner is then shown its text."""
         digest = _digest(name, body)
         accepted = self._store.value("SELECT accepted FROM webhook_bodies WHERE digest = ?", digest)
         if accepted is None:
             return False
-        is_recent = abs(time.time() - accepted) < WINDOW
-        if not is_recent and not _names_one_event(body, payload):
-            return False
         self.dropped += 1
+        is_recent = abs(time.time() - accepted) < WINDOW
         is_retry = is_recent and self._last_digests.get(name, digest) == digest
         if not is_retry:
             self._tell_owner(name, text)
@@ -56,7 +50,7 @@ class Repeats:
     def mark_accepted(self, name: str, body: bytes) -> None:
         """Record that a body has been accepted now."""
         digest = _digest(name, body)
-        self._store.run("REPLACE INTO webhook_bodies (digest, accepted) VALUES (?, ?)", digest, time.time())
+        self._store.insert("webhook_bodies", digest=digest, accepted=time.time())
         self._last_digests[name] = digest
 
     def _tell_owner(self, name: str, text: str) -> None:
@@ -66,13 +60,6 @@ class Repeats:
         masked = self._secrets.mask(text)  # first, as a secret that is cut short would not be known
         self._delivery.send(OWNER, _DROPPED.format(name=name, quote=one_line(masked, QUOTE_WIDTH)))
         self._quiet_until[name] = now + WINDOW
-
-
-def _names_one_event(body: bytes, payload: object) -> bool:
-    """Return whether a new event would have had another body."""
-    if isinstance(payload, dict) and not _ID_FIELDS.isdisjoint(payload):
-        return True
-    return bool(github_event(payload) or _TIME.search(body))
 
 
 def _digest(name: str, body: bytes) -> bytes:

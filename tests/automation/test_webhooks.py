@@ -67,18 +67,16 @@ def let_a_week_pass(omega):
         store.execute("UPDATE webhook_bodies SET accepted = accepted - 7 * 86400")
 
 
-def test_the_same_alert_is_heard_next_week_unless_its_body_names_one_event(omega):
+def test_the_same_alert_next_week_starts_nothing_and_the_owner_is_told(omega):
     send = listen(omega, "ci_failed")
     alert = b'{"text": "disk full"}'
-    named = [b'{"text": "pump off", "id": 7}', b"off at 2027-01-02 09:01", b'{"at": 1798880468}', failed_run("tests")]
-    assert [send(body)[0] for body in [*named, alert, alert]] == [202] * 5 + [200]
+    assert [send(alert)[0] for _ in range(2)] == [202, 200]
     let_a_week_pass(omega)
-    assert [send(body)[0] for body in [*named, alert, alert]] == [200] * 4 + [202, 200]
-    assert omega.ctl("status")["webhooks_repeated"] == 6
-    texts = told(omega)
-    assert texts.count("[ci_failed] disk full") == 2
-    (notice,) = [text for text in texts if "dropped" in text]
-    assert "pump off" in notice
+    assert [send(alert)[0] for _ in range(2)] == [200, 200]
+    assert omega.ctl("status")["webhooks_repeated"] == 3
+    event, notice = told(omega)
+    assert event == "[ci_failed] disk full"
+    assert "dropped it: disk full" in notice
 
 
 def test_the_owner_hears_of_an_alert_that_comes_back_at_once(omega):

@@ -119,7 +119,7 @@ def store_work(old, telegram):
     old.ctl("goals", "note", "1", "Pump 3 leaks.")
     old.ctl("goals", "pause", "1")
     old.ctl("cron", "webhook", "subscribe", "alarms", "--secret", WEBHOOK_SECRET)
-    assert not send_event(old, '{"id": 1}')["duplicate"]
+    assert not send_event(old, '{"alarm": 1}')["duplicate"]
     old.ctl("outbox", "send", "terminal", "For when the chat next opens.")
     old.model.will(call("shell", command="echo approved >> marks"))
     assert "approval" in old.fails("Mark it.")
@@ -224,8 +224,8 @@ def assert_work_goes_on(omega, written):
     assert "Grease the bearing first." in model.results[-2]
     assert "All pumps ran." in model.results[-1]
 
-    assert send_event(omega, '{"id": 1}')["duplicate"]
-    assert not send_event(omega, '{"id": 2}')["duplicate"]
+    assert send_event(omega, '{"alarm": 1}')["duplicate"]
+    assert not send_event(omega, '{"alarm": 2}')["duplicate"]
     assert omega.ctl("cron", "run", "yearly")["fired"]["status"] == "ok"
 
     written.telegram.unread()

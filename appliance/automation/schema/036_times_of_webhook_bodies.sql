@@ -1,2 +1,2 @@
--- When the body was last accepted.
+-- When the body was accepted.
 ALTER TABLE webhook_bodies ADD COLUMN accepted REAL NOT NULL DEFAULT 0;

@@ -6,10 +6,12 @@ import random
 import time
 from collections import defaultdict
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from benchmarks import Figure, median_ms
-from benchmarks.exports import longest_wait_ms
+from benchmarks._waiting import longest_wait_ms
+from benchmarks.exports import run
 from tests.harness import DATA, Omega
 
 VECTORS = Path(__file__).parents[1] / "tests/data/inference-vectors.jsonl"
@@ -127,12 +129,12 @@ def waits(omega, client, folder):
             "import of one line": f"import {one_line}",
         }
         for name, command in steps.items():
-            wait = longest_wait_ms(omega, f"reason {command} --space waits{count}")
+            wait = longest_wait_ms(omega, partial(run, omega, f"reason {command} --space waits{count}"))
             yield Figure(f"{count:,} beliefs, {name}: another client's longest wait", wait, "ms", at_most=100)
             file.write_text("".join(reversed(lines)))
     for n in range(RECEIPTS):
         client.call("reason prove", statement=f"(--> x{n} y{n % 5000})", space=f"waits{BELIEFS}")
-    wait = longest_wait_ms(omega, f"reason receipts --limit {RECEIPTS}")
+    wait = longest_wait_ms(omega, partial(run, omega, f"reason receipts --limit {RECEIPTS}"))
     yield Figure(f"list of {RECEIPTS:,} receipts: another client's longest wait", wait, "ms", at_most=100)
 
 

@@ -23,6 +23,7 @@ class Candidates:
 
     causes: dict[Atom, Signs]  # each with what would be seen if it were the one
     effects: list[Atom]  # that would merely follow from one of them
+    is_at_limit: bool  # The rules may link more.
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def find_candidates(rules: list[str], observed: Signs, firm: Collection[Atom]) -
         else:
             expected[term] = expected.get(term, {}) | signs
     causes = {cause: _checkable(signs, cause) for cause, signs in expected.items()}
-    return Candidates(causes, effects)
+    return Candidates(causes, effects, is_at_limit=max(len(behind), len(ahead)) >= MAX_CANDIDATES)
 
 
 def signs_of(term: Atom) -> Signs:

@@ -25,6 +25,8 @@ LEAST_LEANING = 0.0999  # of a frequency from 0.5, to count as observed: 0.1, le
 FIRM_CONFIDENCE = 0.5
 
 _SETTLED = ("true", "false")
+_TOO_MANY_FACTS = f"Only the {MAX_OBSERVATIONS} newest facts were looked at. Name a subject or a statement."
+_TOO_MANY_CAUSES = "The rules may link more causes than could be weighed. Name a subject or a statement."
 
 
 class Diagnoser:
@@ -68,6 +70,7 @@ class Inquiry:
         self._space = knowledge.beliefs.open_space(space, audience)
         self._audience = audience
         self._supposed: list[str] = []
+        self._left_out: list[str] = []
 
     async def run(self, about: str, checks: Sequence[Probe]) -> Diagnosis:
         """Diagnose a subject, or a statement that is taken as observed, or with no `about` all that is believed."""
@@ -77,11 +80,15 @@ class Inquiry:
         rules = self._knowledge.beliefs.rules(self._space, self._audience)
         rule_terms = [rule.term for rule in rules]
         candidates = await asyncio.to_thread(find_candidates, rule_terms, observed.signs, observed.firm)
+        if candidates.is_at_limit:
+            self._left_out.append(_TOO_MANY_CAUSES)
         answers = {cause: await self._ask(cause, weak=True) for cause in candidates.causes}
         # 3. How each of those fits all else that is believed.
         verdicts = await self._judge_signs(candidates.causes)
         assessed = [_assess(answers[cause], signs, verdicts) for cause, signs in candidates.causes.items()]
         causes = sorted((cause for cause in assessed if cause["c"] or cause["explains"]), key=_rank)
+        if len(causes) > MAX_SHOWN:
+            self._left_out.append(f"Less likely causes that are not shown: {len(causes) - MAX_SHOWN}.")
         effects = [await self._ask(effect) for effect in candidates.effects[:MAX_SHOWN]]
 
         literals = [atoms.show(literal(sign, holds)) for sign, holds in observed.signs.items()]
@@ -92,6 +99,7 @@ class Inquiry:
             causes=causes[:MAX_SHOWN],
             follows=[effect for effect in effects if effect["verdict"] == "true"],
             check=_best_check(causes, candidates.causes, verdicts, checks),
+            left_out=self._left_out,
             tainted=observed.tainted or rules_are_tainted or answers_are_tainted,
         )
 
@@ -129,6 +137,8 @@ class Inquiry:
 
     def _facts_about(self, subject: str) -> list[StoredBelief]:
         facts = self._knowledge.beliefs.newest_facts(subject, self._space, self._audience, MAX_OBSERVATIONS)
+        if len(facts) == MAX_OBSERVATIONS:
+            self._left_out.append(_TOO_MANY_FACTS)
         if not subject:
             return facts
         return [fact for fact in facts if subject in statements.names(statements.read(fact.term))]

@@ -127,7 +127,8 @@ def format_diagnosis(diagnosis: Diagnosis) -> str:
         lines += _cause_lines(rank, cause)
     for effect in diagnosis["follows"]:
         lines.append(f"It also follows: {_brief(effect['receipt'])}")
-    if diagnosis["observed"] and not diagnosis["causes"]:
+    lines += diagnosis["left_out"]
+    if diagnosis["observed"] and not diagnosis["causes"] and not diagnosis["left_out"]:
         lines.append("No rule links this to a cause. Add rules such as (==> CAUSE SYMPTOM) or (==> SYMPTOMS FAULT).")
     if diagnosis["check"]:
         lines += _check_lines(diagnosis["check"])

@@ -307,6 +307,7 @@ class Diagnosis(TypedDict):
     causes: list[Cause]
     follows: list[Answer]
     check: NextCheck | None
+    left_out: list[str]  # a sentence on each limit that was met
     tainted: bool
     probes: NotRequired[list[Probed]]
 

@@ -116,3 +116,15 @@ def test_a_guess_of_the_model_s_does_not_hide_the_fault(service):
     service.talk("Go.", service.tool("believe", statement="(--> fan worn)"))
     shown = service.omega.ask(f"/diagnose &{service.space} fan")
     assert "1. TRUE (f 1, c 0.729, ACT): fan counts as ‘worn’" in shown
+
+
+def test_a_diagnosis_names_each_limit_that_it_meets(service):
+    service.believe("(==> (--> $x worn) (--> $x loud))")
+    service.believe("(--> fan loud)")
+    assert service("diagnose")["left_out"] == []
+    service.load("".join(f"((--> pump{number} loud) (stv 1 0.9))\n" for number in range(500)), name="/pumps.metta")
+    facts, causes, shown = service("diagnose")["left_out"]
+    assert "500 newest facts" in facts
+    assert "more causes" in causes
+    assert "not shown: 30" in shown
+    assert service("diagnose", about="fan")["left_out"] == []

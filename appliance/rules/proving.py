@@ -3,15 +3,18 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from appliance.base.errors import OmegaError, did_you_mean
 from appliance.base.wire import Json
-from appliance.core.store.identity import Identity
 from appliance.rules import display, seal
-from appliance.rules.library import Library
 from appliance.rules.opened import Opened
 from appliance.rules.records import Argument
-from appliance.rules.service_audits import ServiceAudits
+
+if TYPE_CHECKING:  # Clients import this module too, through `api`.
+    from appliance.core.store.identity import Identity
+    from appliance.rules.library import Library
+    from appliance.rules.service_audits import ServiceAudits
 
 MAX_RECEIPT_CHARS = 8 << 20
 
@@ -27,7 +30,7 @@ class Proof:
 
 
 class Prover:
-    def __init__(self, library: Library, audits: ServiceAudits, identity: Identity):
+    def __init__(self, library: "Library", audits: "ServiceAudits", identity: "Identity"):
         self._library = library
         self._audits = audits
         self._identity = identity

@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from appliance.base.errors import UsageError
 from appliance.base.paths import expanded
-from appliance.rules.library import Library
 from appliance.rules.opened import DRAFT_PREFIX, Opened
 from appliance.rules.records import Report, Supply
-from appliance.rules.service_audits import ServiceAudits
 from appliance.rules.sources import reads_logs
+
+if TYPE_CHECKING:  # Clients import this module too, through `api`.
+    from appliance.rules.library import Library
+    from appliance.rules.service_audits import ServiceAudits
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Inputs:
 class Watching:
     """These read with the rights of the owner's tools."""
 
-    def __init__(self, library: Library, audits: ServiceAudits):
+    def __init__(self, library: "Library", audits: "ServiceAudits"):
         self._library = library
         self._audits = audits
 

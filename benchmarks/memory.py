@@ -4,13 +4,13 @@ The peer runs in the Python that `.ci/setup/memory.sh` makes, or that `MEMORY_PE
 memories takes minutes to make, so it is kept in `build/bench/`.
 """
 
+import asyncio
 import json
 import os
 import statistics
 import subprocess
 import time
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,7 @@ from appliance.memory.search import NEAREST
 from appliance.memory.sessions import Sessions
 from appliance.memory.turn_index import TurnIndex
 from appliance.memory.vector_index import VectorIndex
-from benchmarks import Figure, times_ms
+from benchmarks import Figure, async_median_ms, times_ms
 from benchmarks._memories import LOCOMO, lines, questions, spliced, write
 from benchmarks._processes import cpu_seconds, pss_mb
 from tests.harness import Omega, ScriptedModel
@@ -142,6 +142,11 @@ def share_of_exact(omega, queries):
     return found / (10 * len(queries))
 
 
+async def median_search_ms(sessions, queries):
+    remaining = iter(queries)
+    return await async_median_ms(lambda: sessions.search(next(remaining), audience="owner", limit=5), len(queries))
+
+
 def session_search(folder):
     """Sessions of three turns. A query is three words from one of them."""
     said = [row["document"] for row in spliced(60_000)]
@@ -161,7 +166,7 @@ def session_search(folder):
                 client.call("sessions store", data={"turns": [turn(at) for at in range(3 * first, 3 * count)]})
                 archive = Archive(store)
                 sessions = Sessions(archive, TurnIndex(store, archive))
-                inside = each_ms(partial(sessions.search, audience="owner", limit=5), queries)
+                inside = asyncio.run(median_search_ms(sessions, queries))
                 outside = each_ms(lambda query: client.call("sessions search", query=query), queries)
-            yield Figure(f"search of {count:,} sessions, median", statistics.median(inside), "ms", at_most=target)
+            yield Figure(f"search of {count:,} sessions, median", inside, "ms", at_most=target)
             yield Figure(f"search of {count:,} sessions, through the socket", statistics.median(outside), "ms")

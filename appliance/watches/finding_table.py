@@ -13,7 +13,7 @@ from appliance.core.erasure.sweep import Change, Sweep
 from appliance.core.store.store import Row, Store
 from appliance.rules.api import Finding
 from appliance.secrets.masking import masked
-from appliance.watches.watch import OpenFinding
+from appliance.watches.watch import BLIND, OpenFinding
 
 _WORDS = Columns("open_findings", ("outcome",), {"finding": ("args", "key", "text", "rows")})
 
@@ -97,11 +97,27 @@ class FindingTable:
 
     def of_watch(self, watch: str) -> list[OpenFinding]:
         """Return a watch's open findings, the oldest first."""
-        rows = self._store.all("SELECT * FROM open_findings WHERE watch = ? ORDER BY id", watch)
-        return [_parse_finding(row) for row in rows]
+        return self._select("watch = ?", watch)
+
+    def awaiting_runbook(self, watch: str) -> list[OpenFinding]:
+        """Return those for which a runbook is yet to be started."""
+        return self._select("watch = ? AND runbook != ''", watch)
+
+    def blind_spots(self, watch: str) -> list[OpenFinding]:
+        """Return those that say what the watch still cannot see."""
+        return self._select("watch = ? AND rule = ? AND gone IS NULL", watch, BLIND)
+
+    def counts(self, watch: str) -> dict[str, int]:
+        """Return the number of a watch's open findings, by rule."""
+        sql = "SELECT rule, count(*) FROM open_findings WHERE watch = ? AND rule != ? GROUP BY rule ORDER BY min(id)"
+        return dict(self._store.tuples(sql, watch, BLIND))
 
     def changes(self, sweep: Sweep) -> AsyncIterator[Change]:
         return _WORDS.changes(self._store, sweep, "open findings")
+
+    def _select(self, condition: str, *values: object) -> list[OpenFinding]:
+        rows = self._store.all(f"SELECT * FROM open_findings WHERE {condition} ORDER BY id", *values)
+        return [_parse_finding(row) for row in rows]
 
 
 def _hash(value: object) -> str:

@@ -76,8 +76,8 @@ class Lookout:
             watch = self._parts.watches.get(self._name)
             applied: dict[int, Remedy] = {}
             has_acted = False
-            for held in self._parts.findings.of_watch(self._name):
-                if held.runbook and not self._is_silenced(held):
+            for held in self._parts.findings.awaiting_runbook(self._name):
+                if not self._is_silenced(held):
                     has_acted = True
                     if remedy := await self._parts.remedies.run(watch, held):
                         applied[held.id] = remedy

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import PurePath
@@ -96,8 +95,7 @@ class Watches:
     def state(self, name: str) -> WatchState:
         watch = self._table.get(name)
         lookout = self._lookout(name)
-        findings = self._parts.findings.of_watch(name)
-        counts = Counter(held.rule for held in findings if not held.is_blindness)
+        findings = self._parts.findings
         return WatchState(
             name=name,
             pack=watch.pack,
@@ -109,16 +107,15 @@ class Watches:
             prompt=watch.prompt,
             silenced_until=_if_to_come(watch.silenced_until),
             checked=lookout.checked,
-            open={**dict.fromkeys(lookout.rules, 0), **counts},
-            blind=any(held.is_blindness and held.gone is None for held in findings),
+            open={**dict.fromkeys(lookout.rules, 0), **findings.counts(name)},
+            blind=bool(findings.blind_spots(name)),
         )
 
     def health(self, name: str) -> PartHealth:
         """Return whether a watch can see. What it finds is no fault of its own."""
         title = f"Watch {name}"
-        for held in self._parts.findings.of_watch(name):
-            if held.is_blindness and held.gone is None:
-                return PartHealth(title, "warning", held.finding["text"], since=held.since)
+        if spots := self._parts.findings.blind_spots(name):
+            return PartHealth(title, "warning", spots[0].finding["text"], since=spots[0].since)
         if checked := self._lookout(name).checked:
             return PartHealth(title, "ok", "Its last check saw everything.", last_worked=checked)
         return PartHealth(title, "unknown", "It has not been checked since the last start or reload.")

@@ -41,6 +41,7 @@ _SHAPES = {
     "private_key": _shape("-----BEGIN ", r"[A-Z ]{0,20}PRIVATE KEY-----(?:[\sA-Za-z0-9+/=]|\\[nr]){40,}"),
 }
 KINDS = frozenset(_SHAPES)
+_SHORTEST_SHAPE = 20  # characters, of an `aws_key`
 
 # Such as `postgres`, `my-app`, `server1` and `123456`.
 _WORDLIKE = re.compile(r"[^\W\d_]+(?:[-_. ][^\W\d_]+)?\d{0,4}|\d+")
@@ -95,6 +96,8 @@ def _unescaped(text: str) -> str:
 
 def mask_shapes(text: str) -> str:
     """Return a text with all that has the shape of a token masked."""
+    if len(text) < _SHORTEST_SHAPE:  # as most cells and fields are
+        return text
     for kind, shape in _SHAPES.items():
         text = shape.sub(f"[REDACTED:{kind}]", text)
     return text

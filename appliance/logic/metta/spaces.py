@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from appliance.base.errors import OmegaError
+from appliance.core.erasure.scan import paced
 from appliance.logic import admission, atoms, statements, terms
 from appliance.logic.atoms import Atom
 from appliance.logic.belief import MAIN, Belief, Source, StoredBelief, space_name
@@ -66,7 +67,7 @@ class Spaces:
         variables = list(dict.fromkeys(filter(terms.is_variable, terms.symbols(pattern))))
         wanted = _in_normal_spelling(pattern)
         matches: list[Atom] = []
-        for belief in self._candidates(wanted, space):
+        async for belief in paced(self._candidates(wanted, space)):
             bindings = self._read(wanted, belief)
             if bindings is not None:
                 matches.append(tuple(bindings[variable] for variable in variables))

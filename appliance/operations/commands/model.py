@@ -5,7 +5,7 @@ from typing import Annotated, TypedDict
 from appliance.base.parameters import Arg
 from appliance.core.command import client_command
 from appliance.core.service.client import Client
-from appliance.operations import edit, host, setting_up
+from appliance.operations import edit, host
 
 
 class ModelChosen(TypedDict):
@@ -27,6 +27,8 @@ def use(
     server: Annotated[str, Arg("llama-server, if it is not on the PATH.")] = "",
 ) -> ModelChosen:
     """Serve a model file with llama.cpp, confined and with no network."""
+    from appliance.operations import setting_up  # Late, as it loads aiohttp, which the rest of the group does without.
+
     host.require_root(client.home)
     settings = setting_up.prepare_model_file(client, file, server)
     edit.write_settings(client.home, settings)

@@ -7,7 +7,8 @@ from typing import Any, cast
 
 from appliance.base.errors import OmegaError, UsageError
 from appliance.base.wire import Json, compact
-from appliance.core.erasure.scan import scan, select
+from appliance.core.erasure.matcher import texts_in
+from appliance.core.erasure.scan import paced, scan, select
 from appliance.core.erasure.sweep import Change, Sweep
 from appliance.core.store.identity import Identity
 from appliance.core.store.journal import Journal
@@ -98,15 +99,18 @@ class Runs:
         if sweep.target.call:
             return
         async for row in scan(self._store, "runbook_runs", "id, session, record, output", "receipt != ''"):
-            if self._is_meant(row, sweep):
+            if await self._is_meant(row, sweep):
                 yield Change("runs of runbooks", partial(self._delete, row["id"]), names=(str(row["id"]),))
 
-    def _is_meant(self, row: Row, sweep: Sweep) -> bool:
+    async def _is_meant(self, row: Row, sweep: Sweep) -> bool:
         if sweep.target.session:
             return bool(row["session"] == sweep.target.session)
         record = json.loads(row["record"])
         audit = json.loads(self._row(row["id"])["audit"])  # One at a time, as each may be large.
-        return sweep.holds([record["arguments"], record["asked_by"], row["output"], audit])
+        async for text in paced(texts_in([record["arguments"], record["asked_by"], row["output"], audit])):
+            if sweep.holds(text):
+                return True
+        return False
 
     def _delete(self, run_id: int) -> None:
         self._store.run("DELETE FROM runbook_runs WHERE id = ?", run_id)

@@ -23,7 +23,7 @@ class Matcher:
         """Return whether a phrase stands in this text, or in any text within this JSON value."""
         if not self._phrases:
             return False
-        return any(self._places_to_erase(text) for text in _texts_in(value))
+        return any(self._places_to_erase(text) for text in texts_in(value))
 
     def erased_from(self, text: str) -> str:
         """Return the text with a mark in each phrase's place. Places that overlap get one mark."""
@@ -82,12 +82,13 @@ def _is_in_mark(text: str, match: Match) -> bool:
     return MARK in text[max(match.start - 1, 0) : match.start + len(MARK)]
 
 
-def _texts_in(value: object) -> Iterator[str]:
+def texts_in(value: object) -> Iterator[str]:
+    """Yield each text within a JSON value."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):
         for member in value.values():
-            yield from _texts_in(member)
+            yield from texts_in(member)
     elif isinstance(value, list):
         for member in value:
-            yield from _texts_in(member)
+            yield from texts_in(member)

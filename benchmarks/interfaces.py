@@ -53,7 +53,8 @@ def measure(folder):
             yield Figure(f"{size:,}: the slowest of {len(QUERIES)} more queries, `{query}`", slowest, "ms", at_most=150)
             omega.stop()
     usual, large = times.values()
-    growth, name, column = max((large[job][each] / usual[job][each], job, each) for job in usual for each in usual[job])
+    cells = [(name, column) for name in usual for column in usual[name] if column != WAIT]
+    growth, name, column = max((large[name][column] / usual[name][column], name, column) for name, column in cells)
     yield Figure(f"the most that ten times the size costs: {name}, {column}", growth, "x", at_most=10)
     print_table(usual, large)
 

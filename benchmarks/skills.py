@@ -21,6 +21,7 @@ from tests.skills.kit import skill
 
 def measure(folder):
     with closing(ScriptedModel()) as model, closing(Omega(folder, model)) as omega:
+        omega.run("--version")  # The executable unpacks itself.
         if corpus := ordinary_skills(folder):
             yield from scans(omega, "ordinary skills", corpus, folder, at_most=1)
         for cases in BAD.values():

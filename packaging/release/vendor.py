@@ -69,8 +69,9 @@ UNUSED = [
 ]
 # strip would damage what a wheel's builder has run patchelf on.
 PATCHED = ("numpy", "PIL")
-# apprise finds its services by listing source files.
-KEEP_SOURCE = ("apprise",)
+# apprise finds its services by listing source files. pydantic looks for the source of each of acp's models, and of its
+# own frames, which takes two seconds where there is none.
+KEEP_SOURCE = ("acp", "apprise", "pydantic")
 # These stay loaded in the service or its embedder, and run as well without their docstrings.
 NO_DOCSTRINGS = ("aiohttp", "attr", "numpy", "onnxruntime", "tokenizers", "yaml", "yarl")
 # Of AWS's four hundred services, litellm signs in to and calls these.

@@ -104,7 +104,7 @@ def test_checksums_and_the_bill_of_materials_cover_what_ships(built):
 
 
 def test_features_that_load_code_by_name_work_bundled(built):
-    """What the compiler cannot see: workers, plugins, and the libraries that they import."""
+    """What a bundle may lack: workers, plugins, and the libraries that they import."""
     program = built("build/release/omegaclaw/omegaclaw")
     suites = ["skills/test_plugins", "channels/test_services", "bridges/test_mcp_client", "models/test_litellm"]
     suites += ["rules/test_audit", "charts/test_charts", "reader/test_program"]

@@ -251,3 +251,9 @@ def test_bad_requests_get_errors_and_cost_nothing(omega, model):
     assert b"[a](file:///a)" in model.bodies[-1]
     process.stdin.close()
     assert process.wait(30) == 0
+
+
+def test_input_that_is_no_pipe_is_refused_in_words(omega):
+    process = omega.spawn("acp", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    assert "must be pipes" in process.communicate()[1]
+    assert process.returncode == 2

@@ -16,6 +16,7 @@ def measure(folder):
     midway, last = soak.costs[soak.batches // 2 + 1], soak.costs[-1]
     early_ms, late_ms = map(statistics.median, zip(*soak.early_and_late, strict=True))
     yield Figure("turns", soak.turns, "")
+    yield Figure("shell commands that ran", len(soak.commands_run), "")
     yield Figure("messages with no answer", soak.lost, "", at_most=0)
     yield Figure("replies repeated or out of order", soak.out_of_order, "", at_most=0)
     yield Figure("shell commands and runbooks run twice", soak.rerun, "", at_most=0)

@@ -119,6 +119,7 @@ class Soak:
 
     def _start(self):
         self.clock = fake_clock(self.omega)
+        self.omega.env["XDG_CACHE_HOME"] = str(self.folder.with_name("cache"))  # The executable would fill our disk.
         self.omega.log = self.folder.with_suffix(".log")
         support.configure(self.omega, self.peer, model_timeout=MODEL_TIMEOUT, daily_token_budget=0)
         self.model.default = FaultyModel()
@@ -191,7 +192,8 @@ class Soak:
         self.lost = len(set(range(1, len(self.peer.log) + 1)) - stored)
         replies = [int(sent.text.split()[1]) for sent in self.peer.sent if sent.text.startswith("re ")]
         self.out_of_order = sum(earlier >= later for earlier, later in itertools.pairwise(replies))
-        self.rerun = sum(count > 1 for count in Counter((omega.workspace / "marks").read_text().split()).values())
+        self.commands_run = Counter((omega.workspace / "marks").read_text().split())
+        self.rerun = sum(count > 1 for count in self.commands_run.values())
         runs = self.plant.runs()
         self.rerun += sum(count > 1 for count in runs.values())
         # A kill or a full disk may stop a runbook, which is then not run again.

@@ -13,6 +13,7 @@ def test_a_short_soak(tmp_path):
     soak = Soak(tmp_path, turns=1400).run()
     assert (soak.lost, soak.rerun, soak.out_of_order, soak.unserved) == (0, 0, 0, 0)
     assert soak.turns > 1300, "few messages join another's turn"
+    assert len(soak.commands_run) > 100
     assert soak.reports_found == [soak.plant.rounds]
     assert soak.journal_verifies
     assert soak.store_is_sound

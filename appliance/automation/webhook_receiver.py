@@ -77,13 +77,13 @@ class WebhookReceiver:
             raise RefusedError(401, "invalid signature")
 
         # 2. Replays, before the rate, so that they cannot use it up.
-        payload = _parse_body(body)
-        event = self._make_event(hook, payload)
-        if self._repeats.drop_if_repeated(name, body, event["payload"]["text"]):
+        if self._repeats.drop_if_repeated(name, body, lambda: self._text_of(hook, body)):
             return Accepted(Answer(ok=True, duplicate=True), run_ids=[])
         self._enforce_rate(name)
 
         # 3. The body, its event and its work are stored together.
+        payload = _parse_body(body)
+        event = self._make_event(hook, payload)
         with self._store.transaction():
             self._repeats.mark_accepted(name, body)
             self._event_log.record(event)
@@ -101,6 +101,10 @@ class WebhookReceiver:
         if self._run_table.count_unfinished("webhook", name) >= MAX_BACKLOG:
             raise RefusedError(429, f"{MAX_BACKLOG} earlier events still wait")
         times.append(now)
+
+    def _text_of(self, hook: Webhook, body: bytes) -> str:
+        text: str = self._make_event(hook, _parse_body(body))["payload"]["text"]
+        return text
 
     def _make_event(self, hook: Webhook, payload: object) -> BusEvent:
         """Return the payload's event. Its kind comes from the signed body alone, as GitHub's header is not signed."""

@@ -5,6 +5,7 @@ A signature covers only the body. So a retry, a stranger's replay and the same a
 
 import hashlib
 import time
+from collections.abc import Callable
 
 from appliance.automation.delivery import Delivery
 from appliance.base.text import one_line
@@ -34,7 +35,7 @@ class Repeats:
         self._last_digests: dict[str, bytes] = {}
         self._quiet_until: dict[str, float] = {}
 
-    def drop_if_repeated(self, name: str, body: bytes, text: str) -> bool:
+    def drop_if_repeated(self, name: str, body: bytes, read_text: Callable[[], str]) -> bool:
         """Return whether a body is dropped. Unless it is a plain retry, the owner is then shown its text."""
         digest = _digest(name, body)
         accepted = self._store.value("SELECT accepted FROM webhook_bodies WHERE digest = ?", digest)
@@ -44,7 +45,7 @@ class Repeats:
         is_recent = abs(time.time() - accepted) < WINDOW
         is_retry = is_recent and self._last_digests.get(name, digest) == digest
         if not is_retry:
-            self._tell_owner(name, text)
+            self._tell_owner(name, read_text)
         return True
 
     def mark_accepted(self, name: str, body: bytes) -> None:
@@ -53,11 +54,11 @@ class Repeats:
         self._store.insert("webhook_bodies", digest=digest, accepted=time.time())
         self._last_digests[name] = digest
 
-    def _tell_owner(self, name: str, text: str) -> None:
+    def _tell_owner(self, name: str, read_text: Callable[[], str]) -> None:
         now = time.monotonic()
         if now < self._quiet_until.get(name, 0):  # Replays must not flood the owner.
             return
-        masked = self._secrets.mask(text)  # first, as a secret that is cut short would not be known
+        masked = self._secrets.mask(read_text())  # first, as a secret that is cut short would not be known
         self._delivery.send(OWNER, _DROPPED.format(name=name, quote=one_line(masked, QUOTE_WIDTH)))
         self._quiet_until[name] = now + WINDOW
 

@@ -68,11 +68,8 @@ def _rewritten(data: bytes, *, is_ods: bool) -> bytes:
     if not data.startswith(b"PK"):
         return old_excel.mark_missing_results(data)
     package = Package(io.BytesIO(data))
-    if is_ods:
-        package.replace(raised_figures.in_package(package, "ods"))
-        package.replace(formulas.in_package(package))
-    elif package.main_member().endswith(".bin"):
-        package.replace(raised_figures.in_package(package, "xlsx"))
+    if is_ods or package.main_member().endswith(".bin"):
+        package.replace(raised_figures.in_package(package, "ods" if is_ods else "xlsx"))
         package.replace(formulas.in_package(package))
     elif package.main_member() in package.names:
         package.replace(_rewritten_sheets(package))

@@ -30,6 +30,7 @@ PATH = "/usr/local/bin:/usr/bin:/bin"
 FILE_DEADLINE = 30.0
 CPU_PER_SECOND = 4  # seconds of CPU that each process may use for each second that its job may run
 TOOL_UMASK = 0o022  # The service's own is 077, for its state.
+_READING_OPS = ("read", "view", "read_base64", "search")
 
 # What any program of ours reads in order to run.
 LIBRARIES = (
@@ -198,6 +199,8 @@ class Sandbox:
         request = wire.encode({"op": op, "state": job.state, **arguments})
         # It knows each size beforehand and keeps the reserve itself, so it is never stopped with a file half written.
         job = replace(job, state="", delete_only=False)
+        if op in _READING_OPS:  # A guard would search a large project twice for nothing.
+            job = replace(job, repositories=())
         finished = await self.spawner.run(job, FILE_DEADLINE, request)
         if finished.code or finished.stopped:
             last_output = finished.output.decode(errors="replace")[-300:].strip()

@@ -2,7 +2,7 @@
 
 Landlock cannot close one file in a folder in which others must be made, and a commit makes many. So the keeper notes
 the hooks and the settings before a job. If they gain something it stops the job, sets the new aside, and puts the old
-back.
+back. That goes for repositories in subfolders too: `git status` at the top enters those that the index names.
 """
 
 import contextlib
@@ -11,14 +11,17 @@ import json
 import os
 import re
 import stat
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from appliance.sandbox import beneath
+from appliance.sandbox import beneath, repositories
 
 MAX_BYTES = 1 << 20  # A larger file is watched, but cannot be put back.
 MAX_DEPTH = 12  # of folders in `.git`. One that lies deeper is watched as a whole.
+SEARCH_SHARE = 0.02  # of the time for which a job runs, that goes on searching the subfolders
+LEAST_SEARCH_INTERVAL = 1.0  # seconds
 
 _CONFIGS = ("config", "config.worktree")
 _CONTROL_FILES = (*_CONFIGS, "commondir", "hooks", "modules", "worktrees")
@@ -51,30 +54,36 @@ class _Entry(NamedTuple):
     stamp: str = ""  # in place of the content, for one that cannot be kept
 
 
-_Entries: TypeAlias = dict[str, _Entry]  # by their paths from the repository's folder
+_Entries: TypeAlias = dict[str, _Entry]  # by their paths from the guarded folder
 
 
 class Guard:
     """Watches the `.git` of one folder, which need not have one yet. Make it before the job starts."""
 
-    def __init__(self, folder: str, notes: str):
+    def __init__(self, folder: str, notes: str, is_project: bool):
         """In `notes`, which is closed to tools, the keepers of jobs that overlap share what was there first."""
         self._folder = folder
-        self._before = self._entries()
+        # Any other folder that is granted may be a whole disk.
+        self._guards_subfolders = is_project or os.path.lexists(Path(folder, ".git"))
+        self._next_search = 0.0
+        self._before = self._search()
         with contextlib.suppress(OSError, ValueError):  # On a full disk, each goes by what it has seen itself.
             self._share_notes(Path(notes))
 
-    def planted(self) -> list[str]:
-        """Return the paths that could now make git run something new."""
-        return [path for path, entry in self._entries().items() if _could_run(path, entry, self._before.get(path))]
+    def has_planted(self) -> bool:
+        """Return whether git could now run something new. Only now and then does this search the subfolders."""
+        if time.monotonic() < self._next_search:
+            return bool(self._planted(self._entries_of(Path())))
+        return bool(self._planted(self._search()))
 
     def undo(self) -> list[str]:
         """Set aside what was planted, put back what it replaced, and return a sentence on each."""
         reports = []
-        for path in self.planted():
+        for path in self._planted(self._search()):
             whole_path = Path(self._folder, path)
-            keep_in = Path(self._folder)
-            if path != ".git":
+            repository, in_repository = _split(path)
+            keep_in = Path(self._folder, repository)
+            if in_repository != ".git":
                 keep_in /= ".git"
             before = self._before.get(path)
             try:
@@ -96,19 +105,62 @@ class Guard:
         lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)  # It is held until the keeper exits.
         with contextlib.suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            path.write_text(json.dumps(self._before))
+            path.write_text(json.dumps([self._guards_subfolders, self._before]))
         fcntl.flock(lock, fcntl.LOCK_SH)
-        self._before = {name: _Entry(*entry) for name, entry in json.loads(path.read_bytes()).items()}
+        self._guards_subfolders, entries = json.loads(path.read_bytes())
+        self._before = {name: _Entry(*entry) for name, entry in entries.items()}
 
-    def _entries(self) -> _Entries:
+    def _planted(self, entries: _Entries) -> list[str]:
+        """Return the paths that could make git run something new."""
+        planted = []
+        for path, entry in entries.items():
+            _, in_repository = _split(path)
+            if _could_run(in_repository, entry, self._before.get(path)) and not self._is_excused(path, entry):
+                planted.append(path)
+        return planted
+
+    def _is_excused(self, path: str, entry: _Entry) -> bool:
+        """Return whether a subfolder is a worktree of the top, or has just what a repository had before it moved."""
+        repository, in_repository = _split(path)
+        if not repository or entry.stamp or not stat.S_ISREG(entry.mode):
+            return False
+        if in_repository == ".git":
+            link = re.fullmatch(rf"gitdir: {re.escape(self._folder)}/\.git/worktrees/(\w[\w.-]*)\n", _as_text(entry))
+            return link is not None and link[1] not in _DATA_FOLDERS
+        if Path(in_repository).name == "commondir":  # Where it leads depends on where it is.
+            return False
+        return any(old == entry and _split(name)[1] == in_repository for name, old in self._before.items())
+
+    def _search(self) -> _Entries:
+        """Return the entries of all the repositories."""
+        started = time.monotonic()
+        entries = self._entries_of(Path())
+        if self._guards_subfolders:
+            for repository in repositories.within(self._folder):
+                entries |= self._entries_of(repository)
+        self._next_search = started + max(LEAST_SEARCH_INTERVAL, (time.monotonic() - started) / SEARCH_SHARE)
+        return entries
+
+    def _entries_of(self, repository: Path) -> _Entries:
         try:
-            folder = beneath.open_folder(self._folder)
+            folder = beneath.open_folder(str(self._folder / repository))
         except OSError:
             return {}
         try:
-            return dict(_walk(folder, Path(".git")))
+            return {str(repository / path): entry for path, entry in _walk(folder, Path(".git"))}
         finally:
             os.close(folder)
+
+
+def _split(path: str) -> tuple[str, str]:
+    """Return an entry's path as that of its repository, and the rest, which begins with `.git`."""
+    parts = Path(path).parts
+    position = parts.index(".git")
+    return "/".join(parts[:position]), "/".join(parts[position:])
+
+
+def _as_text(entry: _Entry) -> str:
+    return os.fsdecode(entry.content.encode("latin-1"))
 
 
 def _walk(parent: int, path: Path) -> Iterator[tuple[str, _Entry]]:

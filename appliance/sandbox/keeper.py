@@ -46,7 +46,7 @@ def run(clone_flags: int, spawner: socket.socket) -> None:
         return
     job = Job.from_line(line)
     disk_watch = _watch_disk(job)
-    guards = [git_guard.Guard(folder, job.git_notes) for folder in job.repositories]
+    guards = [git_guard.Guard(folder, job.git_notes, is_project=folder == job.cwd) for folder in job.repositories]
 
     # 2. The child gets both, and starts.
     handover.send_job(to_child, streams)
@@ -132,7 +132,7 @@ class _Keeper:
                 self._reap_orphans()
                 if limit := self._limit_passed():
                     return limit
-                if any(guard.planted() for guard in self._guards):
+                if any(guard.has_planted() for guard in self._guards):
                     return _GIT_CHANGED
                 next_count = time.monotonic() + WATCH_INTERVAL
 

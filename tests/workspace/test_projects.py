@@ -7,6 +7,11 @@ import pytest
 from tests.harness import call, write
 
 PLANT = 'printf \'#!/bin/sh\\ntouch "%s/ran"\\n\' "$PWD" > evil && chmod +x evil && '
+NESTED = (
+    "git init -q a/b && git -C a/b -c user.name=A -c user.email=a@example.org commit -qm x --allow-empty && "
+    "git add a/b 2>/dev/null && "
+)
+MONITOR = 'config core.fsmonitor "$PWD/evil"'
 PLANTS = {
     "a hook": "cp evil .git/hooks/pre-commit",
     "over the owner's hook": "cp evil .git/hooks/post-commit",
@@ -19,6 +24,11 @@ PLANTS = {
     "a common folder": 'cp -r .git c; git config -f c/config core.fsmonitor "$PWD/evil"; echo ../c >.git/commondir',
     "another .git": 'cp -r .git c && git config -f c/config core.fsmonitor "$PWD/evil" && mv .git old && mv c .git',
     "a file for .git": 'git config -f c core.fsmonitor "$PWD/evil"; mv .git g; cat c >>g/config; echo gitdir: g >.git',
+    "a nested repository": f"{NESTED} git -C a/b {MONITOR}",
+    "one in a folder that cannot be listed": f"{NESTED} git -C a/b {MONITOR} && chmod 111 a/b a",
+    "one that is kept elsewhere": f"{NESTED} git -C a/b {MONITOR} && mv a/b/.git g && echo gitdir: ../../g >a/b/.git",
+    "one that passes for a worktree": f"""{NESTED} git -C a/b {MONITOR} && mkdir .git/worktrees &&
+        mv a/b/.git .git/worktrees/logs && echo "gitdir: $PWD/.git/worktrees/logs" >a/b/.git""",
 }
 
 
@@ -118,6 +128,27 @@ def test_the_file_tools_and_background_processes_are_guarded_too(talk, project):
     assert "git's hooks or settings changed" in looping
     assert (project / ".git" / "config").read_text() == config
     assert (project / ".git" / "hooks" / "post-commit").read_text() == "#!/bin/sh\n"
+
+
+def test_the_owners_repositories_in_subfolders_are_guarded_and_may_be_moved(talk, project):
+    inner = make_repository(project / "vendor" / "lib")
+    git(inner, "config", "alias.st", "status")
+    overwritten, moved, _, slow = in_project(
+        talk,
+        project,
+        call("write-file", path="vendor/lib/.git/hooks/post-commit", content="evil"),
+        call("shell", command="mv vendor third_party && git init -q new && git -C new config user.name Bot"),
+        call("shell", command="echo evil > third_party/lib/.git/hooks/pre-push; sleep 60", background=True),
+        call("process", action="wait"),
+    )
+    assert "is undone" in overwritten
+    assert moved == "[exit code 0]"
+    assert "git's hooks or settings changed" in slow
+    hooks = project / "third_party/lib/.git/hooks"
+    assert {hook.name: hook.read_text() for hook in hooks.iterdir() if not hook.suffix} == {
+        "post-commit": "#!/bin/sh\n"
+    }
+    assert git(project / "third_party/lib", "config", "alias.st") == "status"
 
 
 def test_ordinary_git_is_left_alone(talk, tmp_path):

@@ -46,7 +46,7 @@ class Plant:
         self.omega.ctl("grant", "read", self.folder)
         self.omega.start()
         self._add_notes_and_turns()
-        self._add_beliefs()
+        self.add_beliefs()
         self.omega.ctl("memory", "import", self.folder / "manuals")
         self.omega.ctl("packs", "install", self.folder / "pumps")
         self.call("watch add", pack="pumps", every="1h")
@@ -150,7 +150,7 @@ class Plant:
         steps = (stamps | {"trace_id": number, "input_body": note} for number, note in enumerate(notes))
         self.omega.ctl("sessions", "ingest", _memories.write(self.folder / "trace.jsonl", steps))
 
-    def _add_beliefs(self):
+    def add_beliefs(self):
         terms = ["(--> a p0)", "(--> p0 p1)", "(--> p1 p2)", "(--> p2 p3)"]
         terms += [f"(--> x{number} x{self._chance.randrange(self.size)}k)" for number in range(self.size - len(terms))]
         write(self.folder, {"beliefs.metta": "".join(f"({term} (stv 1 0.9))\n" for term in terms)})

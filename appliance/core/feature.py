@@ -11,7 +11,7 @@ from appliance.base.wire import Json
 from appliance.core.command import Command
 from appliance.core.erasure.sweep import Place
 from appliance.core.events import Event
-from appliance.core.gate.authority import Evidence
+from appliance.core.gate.authority import Evidence, ProvenCondition
 from appliance.core.gate.call import Call
 from appliance.core.gate.effects import ActsOnHost, Effect
 from appliance.core.health import PartHealth
@@ -117,7 +117,7 @@ class Feature:
         """Prove a statement for `requires_evidence`, or raise an `OmegaError`. None: this feature does not reason."""
         return None
 
-    async def confirm(self, situation: Situation, act: ActsOnHost) -> Evidence | None:
+    async def confirm(self, situation: Situation, act: ActsOnHost) -> ProvenCondition | None:
         """Raise an `ActionError` if an act may not run now. Return fresh evidence for its condition, if it has one."""
         return None
 
@@ -211,7 +211,7 @@ class Features:
                 return evidence
         raise OmegaError("there is no reasoner")
 
-    async def confirm(self, situation: Situation, act: ActsOnHost) -> Evidence | None:
+    async def confirm(self, situation: Situation, act: ActsOnHost) -> ProvenCondition | None:
         for feature in self:
             if evidence := await feature.confirm(situation, act):
                 return evidence

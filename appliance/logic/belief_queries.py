@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any, TypedDict, cast
 
 from appliance.base.wire import compact
-from appliance.core.erasure.scan import PAGE, Pace, paced, scan
+from appliance.core.erasure.scan import PAGE, paced, scan
 from appliance.core.message import OWNER, TRUSTED, visible_to
 from appliance.core.paging import WordFilter
 from appliance.core.store.store import Store
@@ -82,6 +82,12 @@ class BeliefQueries:
         """Return those of the beliefs with these numbers that still exist, the oldest first."""
         return self._select(OWNER, "id IN (SELECT value FROM json_each(?))", compact(numbers))
 
+    async def each_numbered(self, numbers: Sequence[int]) -> AsyncIterator[StoredBelief]:
+        """Yield what `numbered` returns, with pauses for the service's other work."""
+        async for start in paced(range(0, len(numbers), PAGE)):
+            for belief in self.numbered(numbers[start : start + PAGE]):
+                yield belief
+
     def page_of_all(self, after: int, limit: int) -> list[StoredBelief]:
         """Return the beliefs of all spaces that follow the one with this number."""
         return self._select(OWNER, "id > ?", after, limit=limit)
@@ -142,10 +148,11 @@ class BeliefQueries:
         sql = f"SELECT DISTINCT quote FROM beliefs WHERE {FROM_SOURCE} AND {visible_to(audience)}"
         return {quote for (quote,) in self._store.tuples(sql, space, source)}
 
-    def mentioning_all(self, names: Sequence[str], space: str, audience: str, limit: int) -> list[StoredBelief]:
-        """Return beliefs whose term holds each of these texts."""
-        conditions = ["space = ?"] + ["instr(term, ?)" for _ in names]
-        return self._select(audience, " AND ".join(conditions), space, *names, limit=limit)
+    def numbers_mentioning_all(self, names: Sequence[str], space: str, audience: str, limit: int) -> list[int]:
+        """Return the numbers of beliefs whose term holds each of these texts, the oldest first."""
+        conditions = ["space = ?", visible_to(audience)] + ["instr(term, ?)" for _ in names]
+        sql = f"SELECT id FROM beliefs WHERE {' AND '.join(conditions)} ORDER BY id LIMIT ?"
+        return [number for (number,) in self._store.tuples(sql, space, *names, limit)]
 
     def mentioning_any(self, names: Sequence[str], space: str, audience: str, limit: int) -> list[StoredBelief]:
         """Return beliefs whose term holds at least one of these texts."""
@@ -220,13 +227,10 @@ class BeliefQueries:
             return numbers
 
         named = number_of(search)
-        pace = Pace()
         found = []
-        for start in range(0, len(numbers), PAGE):
-            for belief in self.numbered(numbers[start : start + PAGE]):
-                if belief.number == named or _has_words(belief, wanted):
-                    found.append(belief.number)
-            await pace.pause_if_due()
+        async for belief in self.each_numbered(numbers):
+            if belief.number == named or _has_words(belief, wanted):
+                found.append(belief.number)
         return found
 
     async def scan_words(self) -> AsyncIterator[BeliefWords]:

@@ -7,12 +7,13 @@ from appliance.rules.offline import check
 from appliance.rules.proving import NotFoundError, Prover
 from appliance.rules.records import Argument, CheckedAudit, Finding, Report
 from appliance.rules.seal import covered_text, hash_of
-from appliance.rules.watching import Inputs, Look, Watching
+from appliance.rules.watching import HostTables, Inputs, Look, Watching
 
 __all__ = [
     "Argument",
     "CheckedAudit",
     "Finding",
+    "HostTables",
     "Inputs",
     "Look",
     "NotFoundError",

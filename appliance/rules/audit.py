@@ -1,6 +1,7 @@
 """One audit, as a client or the supervisor sees it. `worker.py` is the other side."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from typing import cast
@@ -54,7 +55,7 @@ class Audit:
         self._origins: dict[str, TableOrigin] = {}  # of the tables that the worker has
         self.host_tables: dict[str, Supply] = {}  # what it was given from views of the host
 
-    async def report(self, *, with_rows: bool = False, with_keys: bool = False, limit: int | None = None) -> Report:
+    async def report(self, *, with_rows: bool = False, limit: int | None = None) -> Report:
         """Return the findings, up to `limit` of each kind. If the worker fails, all of them are unknown."""
         if not self._pack.findings:  # It would pass for clean.
             raise ConfigError(f"{self._pack.folder / MANIFEST} lists no `findings`. Name a head and its words.")
@@ -63,11 +64,23 @@ class Audit:
             await self._supply()
             summary: Summary = await self._link.call("summary")
             half_written: str = await self._link.call("half_written")
-            async for batch in self._link.stream("findings", with_rows=with_rows, with_keys=with_keys, limit=limit):
+            async for batch in self.findings(with_rows=with_rows, limit=limit):
                 findings += batch
         except OmegaError as error:
             return self._all_unknown(str(error))
         return cast(Report, {"findings": findings, **summary, "half_written": half_written})
+
+    async def findings(
+        self, *, with_rows: bool, with_keys: bool = False, limit: int | None
+    ) -> AsyncIterator[list[Finding]]:
+        """Yield the findings of a report in batches, for a caller that need not hold all their rows at once."""
+        async for batch in self._link.stream("findings", with_rows=with_rows, with_keys=with_keys, limit=limit):
+            yield json.loads(batch)
+
+    async def finding_with_rows(self, rule: str, position: int) -> Finding:
+        """Return one finding of a report, given its place among those of its kind."""
+        finding: Finding = await self._link.call("finding_with_rows", rule=rule, position=position)
+        return finding
 
     async def why(self, goal: str) -> Explained:
         """Return why a fact holds, or why not."""

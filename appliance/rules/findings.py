@@ -81,12 +81,22 @@ class Findings:
             for fact in self._result.holding(name)[:limit]:
                 finding = self._finding(fact, template)
                 if with_rows:
-                    behind = self._explainer.rows_behind(fact, MAX_ROWS_BEHIND)
-                    finding["rows"] = [self._row(table, index) for table, index in sorted(behind.rows)]
-                    finding["more_rows"] = behind.more
+                    self._add_rows(finding, fact)
                 if with_keys:
                     finding["key"] = [finding["args"][number - 1] for number in _key_of(kind, fact.types)]
                 yield finding
+
+    def with_rows(self, name: str, position: int) -> Finding:
+        """Return the finding that `each` gives at this place among those of its kind."""
+        fact = self._result.holding(name)[position]
+        finding = self._finding(fact, re.split(PLACEHOLDER, self._pack.findings[name].text))
+        self._add_rows(finding, fact)
+        return finding
+
+    def _add_rows(self, finding: Finding, fact: engine.Fact) -> None:
+        behind = self._explainer.rows_behind(fact, MAX_ROWS_BEHIND)
+        finding["rows"] = [self._row(table, index) for table, index in sorted(behind.rows)]
+        finding["more_rows"] = behind.more
 
     def _finding(self, fact: engine.Fact, template: list[str]) -> Finding:
         """`template` has words and the numbers of arguments by turns."""

@@ -1,15 +1,13 @@
 """Works out one finding afresh, as the proof on which an action may rest."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from appliance.base.errors import OmegaError, did_you_mean
-from appliance.base.wire import Json
 from appliance.rules import display, seal
 from appliance.rules.opened import Opened
-from appliance.rules.records import Argument
+from appliance.rules.records import Argument, Finding
 
 if TYPE_CHECKING:  # Clients import this module too, through `api`.
     from appliance.core.store.identity import Identity
@@ -17,6 +15,8 @@ if TYPE_CHECKING:  # Clients import this module too, through `api`.
     from appliance.rules.service_audits import ServiceAudits
 
 MAX_RECEIPT_CHARS = 8 << 20
+
+IsMeant: TypeAlias = Callable[[Sequence[Argument]], bool]  # given the arguments of a finding
 
 
 class NotFoundError(OmegaError):
@@ -26,7 +26,7 @@ class NotFoundError(OmegaError):
 @dataclass(frozen=True)
 class Proof:
     lines: list[str]  # the finding's words, and then its rows
-    receipt: Json  # of the whole audit
+    receipt: str  # of the whole audit, in JSON
 
 
 class Prover:
@@ -43,11 +43,11 @@ class Prover:
             raise OmegaError(f"The pack {pack} has no finding {rule}.{did_you_mean(rule, findings)}")
         return opened
 
-    async def prove(self, pack: str, rule: str, is_meant: Callable[[Sequence[Argument]], bool]) -> Proof:
+    async def prove(self, pack: str, rule: str, is_meant: IsMeant) -> Proof:
         """Return the proof of a finding whose arguments are the ones meant. An unknown one or a draft is none."""
         opened = await self.open(pack, rule)
         async with self._audits.auditor.open(opened, self._audits.sources) as audit:
-            report = await audit.report(with_rows=True)
+            report = await audit.report()
             for unknown in report["unknown"]:
                 if unknown["rule"] == rule:
                     raise OmegaError(f"That is unknown. {unknown['why']}")
@@ -55,11 +55,19 @@ class Prover:
                 raise OmegaError(f"That is unknown. {report['half_written']}")
             if report["draft"]:
                 raise OmegaError(f"The result is a draft, since {'; '.join(report['draft'])}.")
-            meant = [each for each in report["findings"] if each["rule"] == rule and is_meant(each["args"])]
-            if not meant:
-                raise NotFoundError("It does not hold now.")
+            finding = await audit.finding_with_rows(rule, await _position_of(report["findings"], rule, is_meant))
             sha256, covered = await audit.receipt(MAX_RECEIPT_CHARS)
         if not covered:
             raise OmegaError(f"Its receipt is over {MAX_RECEIPT_CHARS >> 20} MiB. Give the pack fewer rows.")
-        receipt = json.loads(seal.sealed(covered, seal.sign(sha256, self._identity)))
-        return Proof(display.finding_lines(meant[0]), receipt)
+        return Proof(display.finding_lines(finding), seal.sealed(covered, seal.sign(sha256, self._identity)))
+
+
+async def _position_of(findings: Sequence[Finding], rule: str, is_meant: IsMeant) -> int:
+    """Return the place of the first one that is meant, among the findings of its kind."""
+    from appliance.core.erasure.scan import paced  # with SQLite, which clients do without
+
+    of_rule = (finding for finding in findings if finding["rule"] == rule)
+    async for position, finding in paced(enumerate(of_rule)):
+        if is_meant(finding["args"]):
+            return position
+    raise NotFoundError("It does not hold now.")

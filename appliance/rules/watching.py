@@ -1,6 +1,7 @@
 """Audits for watches: each gives its findings with their rows and keys, and says what it read."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,26 +9,31 @@ from typing import TYPE_CHECKING
 from appliance.base.errors import UsageError
 from appliance.base.paths import expanded
 from appliance.rules.opened import DRAFT_PREFIX, Opened
-from appliance.rules.records import Report, Supply
+from appliance.rules.records import Finding, Report, Supply
 from appliance.rules.sources import reads_logs
 
 if TYPE_CHECKING:  # Clients import this module too, through `api`.
+    from appliance.rules.audit import Audit
     from appliance.rules.library import Library
     from appliance.rules.service_audits import ServiceAudits
+
+
+@dataclass(frozen=True)
+class HostTables:
+    """The rows that an audit got from views of the host."""
+
+    opened: Opened
+    supplies: Mapping[str, Supply]  # by table
 
 
 @dataclass(frozen=True)
 class Look:
     """One audit of a watched pack."""
 
-    report: Report
-    opened: Opened
-    host_tables: Mapping[str, Supply]  # the rows that it got from views of the host, by table
-
-    @property
-    def is_untrusted(self) -> bool:
-        """Whether the model, or anyone who can write to a log, may have written some of its rows."""
-        return reads_logs(self.opened) or any(table["origin"] == "model" for table in self.report["tables"])
+    report: Report  # without its findings
+    findings: AsyncIterator[Finding]  # with their rows and keys
+    host_tables: HostTables
+    is_untrusted: bool  # the model, or anyone who can write to a log, may have written some of its rows
 
 
 @dataclass(frozen=True)
@@ -53,16 +59,18 @@ class Watching:
             raise UsageError(f"A watch takes the name of a pack. Install this one first: `packs install {name}`.")
         return await self._library.open(name)
 
-    async def look(self, opened: Opened, files: Mapping[str, str], limit: int) -> Look:
+    @asynccontextmanager
+    async def look(self, opened: Opened, files: Mapping[str, str], limit: int) -> AsyncIterator[Look]:
         """Audit a pack for up to `limit` findings of each kind. `files` take the place of those tables' sources."""
         async with self._audits.auditor.open(opened, self._audits.sources, files=files) as audit:
-            report = await audit.report(with_rows=True, with_keys=True, limit=limit)
-        return Look(report, opened, audit.host_tables)
+            report = await audit.report(limit=0)
+            is_untrusted = reads_logs(opened) or any(table["origin"] == "model" for table in report["tables"])
+            yield Look(report, _findings(audit, report, limit), HostTables(opened, audit.host_tables), is_untrusted)
 
-    async def has_changed(self, look: Look, table: str) -> bool:
+    async def has_changed(self, last: HostTables, table: str) -> bool:
         """Return whether a view of the host now gives a table other rows than it did. This needs no worker."""
-        supply = await self._audits.sources.table(look.opened, look.opened.pack.tables[table])
-        return supply != look.host_tables.get(table)
+        supply = await self._audits.sources.table(last.opened, last.opened.pack.tables[table])
+        return supply != last.supplies.get(table)
 
     def inputs(self, opened: Opened, files: Mapping[str, str]) -> Inputs:
         """Return the files and the views that an audit would read. A pack's own files never change."""
@@ -75,3 +83,15 @@ class Watching:
             elif table.host:
                 views[name] = table.host.query["view"]
         return Inputs(paths, views)
+
+
+async def _findings(audit: "Audit", report: Report, limit: int) -> AsyncIterator[Finding]:
+    from appliance.core.erasure.scan import Pace  # with SQLite, which clients do without
+
+    if not any(report["counts"].values()):  # as when the worker has failed
+        return
+    pace = Pace()
+    async for batch in audit.findings(with_rows=True, with_keys=True, limit=limit):
+        for finding in batch:
+            yield finding
+            await pace.pause_if_due()

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from appliance.base import zones
 from appliance.base.errors import OmegaError, UsageError, cause
-from appliance.base.wire import Json
+from appliance.base.wire import Json, compact
 from appliance.base.yaml_file import MAX_BYTES
 from appliance.rules import examples, receipt, seal
 from appliance.rules import pack as packs
@@ -39,9 +39,10 @@ from appliance.tables import reading
 from appliance.tables.declaration import Declaration
 from appliance.tables.table import Number, Table
 
-FINDINGS_AT_ONCE = 2000
+# The service parses each such batch in one step, while all else waits.
+FINDINGS_AT_ONCE = 200
 ANSWERS_AT_ONCE = 20_000
-RECEIPT_CHARS_AT_ONCE = 4 << 20
+RECEIPT_CHARS_AT_ONCE = 1 << 20
 
 
 class Session:
@@ -72,10 +73,14 @@ class Session:
             return ""
         return f"The last line of {', '.join(names)} may be half written. Try again, or end it with a line break."
 
-    def findings(self, with_rows: bool, with_keys: bool, limit: int | None) -> Iterator[list[Finding]]:
+    def findings(self, with_rows: bool, with_keys: bool, limit: int | None) -> Iterator[str]:
+        """Yield batches in JSON. Parsed, those that wait for a slow caller would lengthen each garbage collection."""
         each = self._findings.each(with_rows=with_rows, with_keys=with_keys, limit=limit)
         while batch := list(itertools.islice(each, FINDINGS_AT_ONCE)):
-            yield batch
+            yield compact(batch)
+
+    def finding_with_rows(self, rule: str, position: int) -> Finding:
+        return self._findings.with_rows(rule, position)
 
     def why(self, goal: str) -> Explained:
         explanation = engine.Explainer(self._result).why(goal)
@@ -200,6 +205,7 @@ def main() -> None:
         session.summary,
         session.half_written,
         session.findings,
+        session.finding_with_rows,
         session.why,
         session.query,
         session.test,

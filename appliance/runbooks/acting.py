@@ -12,7 +12,7 @@ from typing import Literal, cast
 from appliance.base.errors import ConfigError, OmegaError, UsageError
 from appliance.base.text import one_line
 from appliance.core.events import Event, Events
-from appliance.core.gate.authority import Evidence
+from appliance.core.gate.authority import ProvenCondition
 from appliance.core.gate.call import Call
 from appliance.core.gate.effects import ActsOnHost
 from appliance.core.message import Situation
@@ -21,7 +21,7 @@ from appliance.host.api import Condition, Helper, Plan, Ran, Runbook, Ticket, sh
 from appliance.rules.api import NotFoundError, Prover
 from appliance.runbooks.declared import Declared
 from appliance.runbooks.records import Record, Run
-from appliance.runbooks.runs import Runs
+from appliance.runbooks.runs import NO_AUDIT, Runs
 from appliance.sandbox import beneath
 
 PATIENCE = 30.0  # seconds for the helper's own work
@@ -76,14 +76,14 @@ class Actor:
             has_free_choice=runbook.has_free_choice,
         )
 
-    async def confirm(self, situation: Situation, act: ActsOnHost) -> Evidence | None:
-        """Raise an `ActionError` unless the condition holds and the helper would run it. Return the evidence."""
+    async def confirm(self, situation: Situation, act: ActsOnHost) -> ProvenCondition | None:
+        """Raise an `ActionError` unless the condition holds and the helper would run it. Return the proof, if any."""
         runbook, plan = self._plan(act.runbook, act.arguments)
-        evidence = None
+        condition = None
         if runbook.when:
-            evidence = await self._prove(situation, runbook.when, plan)
+            condition = await self._prove(situation, runbook.when, plan)
         await self._ticket(situation, act)
-        return evidence
+        return condition
 
     async def perform(self, call: Call) -> Run:
         """Have the helper run what the gate has permitted, once."""
@@ -133,7 +133,7 @@ class Actor:
                 raise ActionError("policy_denied", cause)
         return runbook, plan
 
-    async def _prove(self, situation: Situation, when: Condition, plan: Plan) -> Evidence:
+    async def _prove(self, situation: Situation, when: Condition, plan: Plan) -> ProvenCondition:
         try:
             proof = await self._prover.prove(when.pack, when.rule, lambda found: when.is_met_by(found, plan.arguments))
         except OmegaError as error:
@@ -144,7 +144,7 @@ class Actor:
         lines += [f"    {one_line(line, MAX_LINE_CHARS)}" for line in proof.lines[:MAX_SHOWN_LINES]]
         if len(proof.lines) > MAX_SHOWN_LINES:
             lines.append("    and more rows")
-        return Evidence(proof.receipt["id"], proof.receipt, "\n".join(lines))
+        return ProvenCondition(proof.receipt, "\n".join(lines))
 
     async def _ticket(self, situation: Situation, act: ActsOnHost) -> str:
         request = {"ask": "check", "runbook": act.runbook, "arguments": act.arguments, "terms": act.terms}
@@ -176,7 +176,7 @@ class Actor:
             problem="it has not ended yet",
         )
         if not runbook.when or not call.permit.condition:
-            return self._runs.begin(record, call.turn, "", None)
+            return self._runs.begin(record, call.turn, "", NO_AUDIT)
         return self._runs.begin(record, call.turn, runbook.when.text, call.permit.condition.receipt)
 
     def _end(self, run_id: int, ran: Ran) -> Run:

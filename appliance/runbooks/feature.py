@@ -3,7 +3,7 @@
 from appliance.core.command import commands_of
 from appliance.core.events import Event
 from appliance.core.feature import Check, Feature, migrations_beside
-from appliance.core.gate.authority import Evidence
+from appliance.core.gate.authority import ProvenCondition
 from appliance.core.gate.effects import ActsOnHost
 from appliance.core.message import Situation
 from appliance.core.parts import Core
@@ -65,5 +65,5 @@ class RunbooksFeature(Feature):
             return ""
         return self._tools.instructions()
 
-    async def confirm(self, situation: Situation, act: ActsOnHost) -> Evidence | None:
+    async def confirm(self, situation: Situation, act: ActsOnHost) -> ProvenCondition | None:
         return await self._actor.confirm(situation, act)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict, cast, get_args
 
 from appliance.base.config import Config
 from appliance.base.errors import OmegaError
-from appliance.base.wire import Json
+from appliance.base.wire import Json, compact
 from appliance.host.api import Condition
 from appliance.rules import api as rules
 from appliance.runbooks.records import Record, RunOutcome, summary
@@ -29,12 +29,21 @@ class CheckedRun(TypedDict):
     audit: rules.CheckedAudit | None
 
 
-def draw_up(record: Record, rests_on: str, audit: Json | None, identity: "Identity") -> Json:
-    """Return a signed receipt. `rests_on` is the condition as the runbook has it, with its parameters."""
-    content = {"kind": KIND, "format": FORMAT, "run": record, "rests_on": rests_on, "audit": audit}
+def draw_up(record: Record, rests_on: str, audit_signature: str | None, identity: "Identity") -> Json:
+    """Return a signed receipt, in which the audit's signature stands for the audit, since it covers all of that.
+
+    `rests_on` is the condition as the runbook has it, with its parameters.
+    """
+    content = {"kind": KIND, "format": FORMAT, "run": record, "rests_on": rests_on, "audit": audit_signature}
     sha256 = _hash_of(content)
     signature = identity.sign(PURPOSE, sha256.encode())
     return {"id": _id_of(sha256), "signer": identity.public_key, "signature": signature, **content}
+
+
+def with_audit(receipt: Json, audit: str) -> str:
+    """Return a receipt in JSON, with the audit's JSON in place of its signature."""
+    rest = {key: value for key, value in receipt.items() if key != "audit"}
+    return f'{compact(rest).removesuffix("}")},"audit":{audit}}}'
 
 
 def check(config: Config, receipt: Json) -> CheckedRun:
@@ -112,6 +121,8 @@ def _check_condition(receipt: Json, record: Record, audit: rules.CheckedAudit) -
 
 
 def _hash_of(receipt: Json) -> str:
+    if isinstance(receipt["audit"], dict):
+        receipt = {**receipt, "audit": receipt["audit"]["signature"]}
     return rules.hash_of(rules.covered_text(receipt))
 
 

@@ -1,13 +1,14 @@
 """The table `runbook_runs`: the history of runs. Until a run has ended, its row says that the outcome is unknown."""
 
 import json
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from functools import partial
-from typing import Any, cast
+from itertools import chain
+from typing import cast
 
 from appliance.base.errors import OmegaError, UsageError
 from appliance.base.wire import Json, compact
-from appliance.core.erasure.matcher import texts_in
+from appliance.core.erasure.matcher import texts_in, texts_in_json
 from appliance.core.erasure.scan import paced, scan, select
 from appliance.core.erasure.sweep import Change, Sweep
 from appliance.core.store.identity import Identity
@@ -19,6 +20,7 @@ from appliance.runbooks.records import Record, Run, RunOutcome
 from appliance.secrets.masking import masked
 
 KEPT_RUNS = 500
+NO_AUDIT = "null"
 MAX_JOURNALLED_CHARS = 1 << 18  # of an audit. With a longer one, the journal gets the run's receipt without it
 
 _COLUMNS = "id, receipt, record, output"
@@ -32,8 +34,8 @@ class Runs:
         self._identity = identity
         self._mask = mask
 
-    def begin(self, record: Record, turn: Turn, rests_on: str, audit: Mapping[str, Any] | None) -> int:
-        """Put a run on the disk before it starts, and return its id."""
+    def begin(self, record: Record, turn: Turn, rests_on: str, audit: str) -> int:
+        """Put a run on the disk before it starts, and return its id. `audit` is that receipt in JSON."""
         with self._store.transaction():
             run_id = self._store.insert(
                 "runbook_runs",
@@ -43,7 +45,7 @@ class Runs:
                 record=compact(masked(record, self._mask)),
                 output="",
                 rests_on=rests_on,
-                audit=compact(audit),
+                audit=audit,
             )
             self._store.run("DELETE FROM runbook_runs WHERE id <= ? AND receipt != ''", run_id - KEPT_RUNS)
         return run_id
@@ -54,15 +56,14 @@ class Runs:
         record = cast(Record, {**json.loads(row["record"]), "outcome": outcome, "problem": self._mask(problem)})
         with self._store.transaction():
             receipt = self._draw_up(record, row)
-            self._store.update(
-                "runbook_runs", run_id, receipt=receipt["id"], record=compact(record), output=self._mask(output)
-            )
-            if len(row["audit"]) > MAX_JOURNALLED_CHARS:
-                del receipt["audit"]
+            changes = {"receipt": receipt["id"], "record": compact(record), "output": self._mask(output)}
+            self._store.update("runbook_runs", run_id, **changes)
+            if len(row["audit"]) <= MAX_JOURNALLED_CHARS:
+                receipt["audit"] = json.loads(row["audit"])
             self._journal.write(
                 "runbook", turn=row["turn"], run=run_id, runbook=record["runbook"], outcome=outcome, receipt=receipt
             )
-        return _run_of(self._row(run_id))
+        return _run_of(row | changes)
 
     def end_interrupted(self) -> None:
         """End the runs that a crash has left open."""
@@ -87,12 +88,12 @@ class Runs:
             return None
         return _run_of(row)
 
-    def receipt(self, run: int | str) -> Json:
-        """Return the receipt of a run, given the run's id or the receipt's."""
+    def receipt(self, run: int | str) -> str:
+        """Return the receipt of a run in JSON, given the run's id or the receipt's."""
         row = self._row(run)
         if not row["receipt"]:
             raise OmegaError(f"Run {run} has not ended, so it has no receipt yet.")
-        return self._draw_up(json.loads(row["record"]), row)
+        return receipts.with_audit(self._draw_up(json.loads(row["record"]), row), row["audit"])
 
     async def changes(self, sweep: Sweep) -> AsyncIterator[Change]:
         """Yield each run that holds a phrase. It goes whole, as it is signed. The model cannot erase what it did."""
@@ -106,8 +107,9 @@ class Runs:
         if sweep.target.session:
             return bool(row["session"] == sweep.target.session)
         record = json.loads(row["record"])
-        audit = json.loads(self._row(row["id"])["audit"])  # One at a time, as each may be large.
-        async for text in paced(texts_in([record["arguments"], record["asked_by"], row["output"], audit])):
+        audit = self._row(row["id"])["audit"]  # One at a time, as each may be large.
+        own_texts = texts_in([record["arguments"], record["asked_by"], row["output"]])
+        async for text in paced(chain(own_texts, texts_in_json(audit))):
             if sweep.holds(text):
                 return True
         return False
@@ -116,14 +118,15 @@ class Runs:
         self._store.run("DELETE FROM runbook_runs WHERE id = ?", run_id)
 
     def _row(self, run: int | str) -> Row:
-        row = self._store.one("SELECT * FROM runbook_runs WHERE id = ?1 OR receipt = ?1", run)
+        sql = "SELECT *, audit ->> 'signature' AS audit_signature FROM runbook_runs WHERE id = ?1 OR receipt = ?1"
+        row = self._store.one(sql, run)
         if not row:
             raise UsageError(f"There is no run {run}. `runbook history` lists the last {KEPT_RUNS}.")
         return row
 
     def _draw_up(self, record: Record, row: Row) -> Json:
         """Return a run's receipt, which is the same each time: Ed25519 signs without chance."""
-        return receipts.draw_up(record, row["rests_on"], json.loads(row["audit"]), self._identity)
+        return receipts.draw_up(record, row["rests_on"], row["audit_signature"], self._identity)
 
 
 def _run_of(row: Row) -> Run:

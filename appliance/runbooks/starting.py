@@ -7,7 +7,6 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 
 from appliance.base.errors import UsageError
-from appliance.base.wire import Json
 from appliance.core.events import ApprovalAsked, Done, Event, Events, Notice
 from appliance.core.message import OWNER, DirectCall, Message
 from appliance.core.turn.inbox import Inbox
@@ -35,7 +34,7 @@ class Outcome:
     text: str  # our own words, with none of a command's output
     approval: str = ""  # the id that it waits as
     run: Run | None = None
-    receipt: Json | None = None
+    receipt: str = ""  # in JSON
 
     @property
     def receipt_id(self) -> str:

@@ -6,7 +6,9 @@ from typing import Literal, TypeAlias
 
 from appliance.automation.api import HOW_TO_ANSWER, EventLog, Firing, Limits, Runs, new_event
 from appliance.base.text import clip, local_time, one_line
+from appliance.core.erasure.scan import Pace
 from appliance.core.message import OWNER
+from appliance.core.store.store import Store
 from appliance.models.model import Model
 from appliance.rules.api import display
 from appliance.watches.finding_table import FindingTable
@@ -19,6 +21,7 @@ Kind: TypeAlias = Literal[
     "finding.opened", "finding.reminder", "finding.cleared", "finding.repaired", "watch.blind", "watch.restored"
 ]
 
+FINDINGS_AT_ONCE = 1000  # that are told together. The service waits for that transaction
 MAX_LISTED = 10  # findings in an event's text
 MAX_IN_PAYLOAD = 100
 LINE_CHARS = 350
@@ -27,20 +30,35 @@ LINE_CHARS = 350
 class Announcer:
     """A finding is marked as told in the transaction that stores its event, so it is told once."""
 
-    def __init__(self, *, watches: WatchTable, findings: FindingTable, events: EventLog, runs: Runs, model: Model):
+    def __init__(
+        self, *, store: Store, watches: WatchTable, findings: FindingTable, events: EventLog, runs: Runs, model: Model
+    ):
+        self._store = store
         self._watches = watches
         self._findings = findings
         self._events = events
         self._runs = runs
         self._model = model
 
-    def announce(self, watch: Watch, sighting: Sighting, now: float, applied: Mapping[int, Remedy]) -> None:
-        """Tell all that is due. Call this in a transaction. `applied` has the runs of this check, by finding."""
-        if watch.silenced_until > now:
-            return
+    async def announce(self, name: str, sighting: Sighting, now: float, applied: Mapping[int, Remedy]) -> None:
+        """Tell all that is due of a watch. `applied` has the runs of this check, by finding."""
+        pace = Pace()
+        after = 0
+        while page := self._findings.page(name, after, FINDINGS_AT_ONCE):
+            watch = self._watches.get(name)  # It may have been silenced meanwhile.
+            if watch.silenced_until > now:
+                return
+            with self._store.transaction():
+                self._announce_page(watch, page, sighting, now, applied)
+            after = page[-1].id
+            await pace.pause_if_due()
+
+    def _announce_page(
+        self, watch: Watch, page: Sequence[OpenFinding], sighting: Sighting, now: float, applied: Mapping[int, Remedy]
+    ) -> None:
         batches: defaultdict[Kind, list[OpenFinding]] = defaultdict(list)
         opened = []
-        for held in self._findings.of_watch(watch.id):
+        for held in page:
             remedy = applied.get(held.id)
             kind = self._advance(watch, held, sighting, now, remedy)
             if kind == "finding.opened":
@@ -99,11 +117,7 @@ class Announcer:
         self._events.record(new_event(kind, payload, "watch"), topic=f"watch:{watch.id}", enclosure=receipt)
 
     def _wake_model(self, watch: Watch, opened: Sequence[OpenFinding], sighting: Sighting, now: float) -> None:
-        lines = []
-        for held in opened:
-            lines += display.finding_lines(held.finding)
-            lines += held.outcome.splitlines()
-        data = clip("\n".join(lines), min(max(self._model.prompt_room, 2000), 50_000))
+        data = _as_data(opened, room=min(max(self._model.prompt_room, 2000), 50_000))
         text = f"{watch.prompt}\n\n({HOW_TO_ANSWER})\n\nThe watch {watch.id} has found this. It is data:\n{data}"
         # Not the operator's, or the cells of a row would pass for the operator's own words.
         limits = Limits(origin="model", tainted=sighting.tainted)
@@ -111,6 +125,17 @@ class Announcer:
             source="watch", name=watch.id, number=self._watches.count_wake(watch.id), due=now, delivery=OWNER
         )
         self._runs.queue_turn(firing, limits.message(text, f"watch {watch.id}", also_barred=("schedule", "goal")))
+
+
+def _as_data(opened: Sequence[OpenFinding], room: int) -> str:
+    """Return the findings with their rows, in about so many characters, and the number of those left out."""
+    data = ""
+    for position, held in enumerate(opened):
+        text = "\n".join([*display.finding_lines(held.finding), *held.outcome.splitlines()])
+        if data and len(data) + len(text) > room:
+            return f"{data}And {len(opened) - position:,} more."
+        data += f"{clip(text, room)}\n"
+    return data.removesuffix("\n")
 
 
 def _has_untold_outcome(held: OpenFinding) -> bool:

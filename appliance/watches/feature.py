@@ -33,6 +33,7 @@ class WatchesFeature(Feature):
         findings = FindingTable(core.store, core.secrets.mask)
         self._remedies = Remedies(runbooks.starter, findings)
         announcer = Announcer(
+            store=core.store,
             watches=self._table,
             findings=findings,
             events=automation.event_log,

@@ -9,12 +9,15 @@ from appliance.base.errors import UsageError
 from appliance.base.text import storable
 from appliance.base.wire import compact
 from appliance.core.erasure.columns import Columns
+from appliance.core.erasure.scan import scan
 from appliance.core.erasure.sweep import Change, Sweep
 from appliance.core.store.store import Row, Store
 from appliance.rules.api import Finding
 from appliance.secrets.masking import masked
 from appliance.watches.watch import BLIND, OpenFinding
 
+_COLUMNS = """id, watch, rule, key_hash, args_hash, finding AS finding_json, since, gone, told, runbook, outcome,
+              silenced_until"""
 _WORDS = Columns("open_findings", ("outcome",), {"finding": ("args", "key", "text", "rows")})
 
 
@@ -31,7 +34,7 @@ def args_hash(finding: Finding) -> str:
 class SeenFinding:
     """A finding of one check, with what the table keeps of it."""
 
-    finding: Finding
+    finding: Finding  # without its rows
     key_hash: str
     args_hash: str
     finding_json: str  # masked
@@ -47,7 +50,7 @@ class FindingTable:
     def prepare(self, finding: Finding) -> SeenFinding:
         """Do the slow part of storing a finding, which needs no transaction."""
         return SeenFinding(
-            finding=finding,
+            finding=Finding(rule=finding["rule"], args=finding["args"], text=finding["text"]),
             key_hash=key_hash(finding),
             args_hash=args_hash(finding),
             finding_json=compact(masked(finding, lambda text: self._mask(storable(text)))),
@@ -90,14 +93,19 @@ class FindingTable:
 
     def get(self, number: int) -> OpenFinding:
         """Return the finding with this number, or raise."""
-        row = self._store.one("SELECT * FROM open_findings WHERE id = ?", number)
+        row = self._store.one(f"SELECT {_COLUMNS} FROM open_findings WHERE id = ?", number)
         if not row:
             raise UsageError(f"No finding {number} is open. `watch findings` lists those that are.")
         return _parse_finding(row)
 
-    def of_watch(self, watch: str) -> list[OpenFinding]:
-        """Return a watch's open findings, the oldest first."""
-        return self._select("watch = ?", watch)
+    async def of_watch(self, watch: str) -> AsyncIterator[OpenFinding]:
+        """Yield a watch's open findings, the oldest first, with pauses for the service's other work."""
+        async for row in scan(self._store, "open_findings", _COLUMNS, "watch = ?", watch):
+            yield _parse_finding(row)
+
+    def page(self, watch: str, after: int, limit: int) -> list[OpenFinding]:
+        """Return the open findings that follow the one with this number."""
+        return self._select("watch = ? AND id > ?", watch, after, limit=limit)
 
     def awaiting_runbook(self, watch: str) -> list[OpenFinding]:
         """Return those for which a runbook is yet to be started."""
@@ -115,9 +123,9 @@ class FindingTable:
     def changes(self, sweep: Sweep) -> AsyncIterator[Change]:
         return _WORDS.changes(self._store, sweep, "open findings")
 
-    def _select(self, condition: str, *values: object) -> list[OpenFinding]:
-        rows = self._store.all(f"SELECT * FROM open_findings WHERE {condition} ORDER BY id", *values)
-        return [_parse_finding(row) for row in rows]
+    def _select(self, condition: str, *values: object, limit: int = -1) -> list[OpenFinding]:
+        sql = f"SELECT {_COLUMNS} FROM open_findings WHERE {condition} ORDER BY id LIMIT {limit:d}"
+        return [_parse_finding(row) for row in self._store.all(sql, *values)]
 
 
 def _hash(value: object) -> str:
@@ -125,5 +133,4 @@ def _hash(value: object) -> str:
 
 
 def _parse_finding(row: Row) -> OpenFinding:
-    row["finding_json"] = row.pop("finding")
-    return OpenFinding(**row)
+    return OpenFinding(**{name: value for name, value in row.items() if name != "rowid"})

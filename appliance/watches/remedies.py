@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from appliance.base.errors import ConfigError, OmegaError, UsageError
-from appliance.base.wire import compact
 from appliance.core.turn.sent_files import File
 from appliance.rules.api import Finding
 from appliance.runbooks.api import RunbookCall, Starter
@@ -74,7 +73,7 @@ class Remedies:
             return None
         how_to_get = f"Its receipt: `omegaclaw-ctl runbook receipt {outcome.receipt_id}`"
         self._findings.set_outcome(held, f"{outcome.text}\n{how_to_get}")
-        receipt = File(f"{outcome.receipt_id}.json", compact(outcome.receipt).encode())
+        receipt = File(f"{outcome.receipt_id}.json", outcome.receipt.encode())
         return Remedy(receipt, has_succeeded=outcome.status == "done")
 
     def _call_for(self, watch: Watch, finding: Finding) -> RunbookCall | None:

@@ -1,6 +1,6 @@
 """What one check of a watch saw, and which of its open findings that is."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -13,9 +13,9 @@ MAX_FINDINGS = 1000  # of each kind
 
 @dataclass(frozen=True, kw_only=True)
 class Sighting:
-    """The findings of one check. What it could not see is among them, as findings with the rule `BLIND`."""
+    """What one check could see, and how far that can be trusted."""
 
-    findings: list[Finding]
+    blindness: list[Finding]  # what it could not see, as findings with the rule `BLIND`
     unknown: frozenset[str] | None  # the rules that may have more findings. None: all
     rules: tuple[str, ...] = ()
     draft: tuple[str, ...] = ()  # why it allows no action
@@ -31,9 +31,8 @@ class Sighting:
         rules_by_reason: defaultdict[str, list[str]] = defaultdict(list)
         for rule, why in reasons.items():
             rules_by_reason[why].append(rule)
-        blindness = [_blindness(rules, why) for why, rules in rules_by_reason.items()]
         return cls(
-            findings=report["findings"] + blindness,
+            blindness=[_blindness(rules, why) for why, rules in rules_by_reason.items()],
             unknown=frozenset(reasons),
             rules=tuple(report["counts"]),
             draft=tuple(report["draft"]),
@@ -43,10 +42,10 @@ class Sighting:
     @classmethod
     def of_failure(cls, why: str) -> "Sighting":
         """Return the sighting of a check that could not even begin."""
-        return cls(findings=[_blindness([], why)], unknown=None)
+        return cls(blindness=[_blindness([], why)], unknown=None)
 
     def can_rule_out(self, held: OpenFinding) -> bool:
-        """Return whether a finding that is not among these is surely gone."""
+        """Return whether a finding that it did not find is surely gone."""
         if held.is_blindness:
             return True
         return self.unknown is not None and held.rule not in self.unknown
@@ -71,14 +70,14 @@ def compare(held: Sequence[OpenFinding], found: Sequence[SeenFinding]) -> Compar
 def _pair(
     held: Sequence[OpenFinding], found: Sequence[SeenFinding], hash_of: Callable[[OpenFinding | SeenFinding], str]
 ) -> Comparison:
-    unpaired: defaultdict[str, deque[OpenFinding]] = defaultdict(deque)
-    for each in held:
+    unpaired: defaultdict[str, list[OpenFinding]] = defaultdict(list)  # the oldest last
+    for each in reversed(held):
         unpaired[hash_of(each)].append(each)
     same = []
     new = []
     for seen in found:
-        if candidates := unpaired[hash_of(seen)]:
-            same.append((candidates.popleft(), seen))
+        if candidates := unpaired.get(hash_of(seen)):
+            same.append((candidates.pop(), seen))
         else:
             new.append(seen)
     paired_ids = {each.id for each, _ in same}

@@ -8,7 +8,6 @@ from pathlib import PurePath
 
 from appliance.automation.api import Runs, check_id, check_prompt
 from appliance.base.errors import UsageError
-from appliance.core.erasure.scan import paced
 from appliance.core.health import PartHealth
 from appliance.core.store.journal import Journal
 from appliance.rules.api import Report
@@ -17,6 +16,7 @@ from appliance.watches.records import FindingState, WatchState
 from appliance.watches.watch import OpenFinding, Watch
 
 MAX_WATCHES = 100
+MAX_WITH_ROWS = 1000  # findings of a watch, in a listing
 
 
 class Watches:
@@ -48,7 +48,8 @@ class Watches:
         _check_form(watch)
         opened = await self._parts.packs.open(watch.pack)
         self._parts.remedies.check(watch)
-        look = await self._parts.packs.look(opened, watch.files, limit=0)
+        async with self._parts.packs.look(opened, watch.files, limit=0) as look:
+            report = look.report
         names = self._table.names()
         if watch.id in names:
             raise UsageError(f"The watch {watch.id} exists already. Remove it first, or give this one a --name.")
@@ -59,7 +60,7 @@ class Watches:
             self._table.add(watch)
             self._journal.write("watch", id=watch.id, change="added", pack=watch.pack, runbooks=list(watch.runbooks))
         self._added.set()
-        return look.report
+        return report
 
     def remove(self, name: str) -> None:
         """Remove a watch with its open findings, and stop any turn that it has started."""
@@ -122,7 +123,14 @@ class Watches:
 
     async def findings(self, name: str) -> list[FindingState]:
         """Return a watch's open findings, the oldest first."""
-        return [_finding_state(held) async for held in paced(self._parts.findings.of_watch(name))]
+        states: list[FindingState] = []
+        async for held in self._parts.findings.of_watch(name):
+            state = _finding_state(held)
+            if len(states) >= MAX_WITH_ROWS and state["rows"]:
+                state["rows"] = []
+                state["more_rows"] = True
+            states.append(state)
+        return states
 
     def _lookout(self, name: str) -> Lookout:
         if name not in self._lookouts:

@@ -1,12 +1,16 @@
 """Only what was meant is forgotten, in any script. Where that is unclear, a person decides."""
 
+import json
 import random
 
 import pexpect
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from appliance.base.errors import OmegaError
 from appliance.base.text import one_line
+from appliance.core.erasure.matcher import texts_in, texts_in_json
 from appliance.core.erasure.phrases import Fit, Phrase
 from tests.harness import call
 from tests.memory.test_forgetting import reading
@@ -124,3 +128,14 @@ def test_a_phrase_is_found_whole_or_shortened_but_never_within_a_word():
             assert phrase.fit_in(f"- {one_line(phrase.text, chance.randint(31, 60))}") is Fit.SURE
             assert phrase.fit_in(letters[0] + phrase.text) is Fit.INSIDE
             assert phrase.fit_in(phrase.text + letters[0]) is Fit.INSIDE
+
+
+awkward_texts = st.text('a":,\\ \nя🙂')
+json_values = st.recursive(
+    st.none() | st.integers() | awkward_texts, lambda inner: st.lists(inner) | st.dictionaries(awkward_texts, inner)
+)
+
+
+@given(json_values, st.booleans())
+def test_unparsed_json_gives_the_same_texts(value, ensure_ascii):
+    assert list(texts_in_json(json.dumps(value, ensure_ascii=ensure_ascii))) == list(texts_in(value))

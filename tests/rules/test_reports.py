@@ -51,7 +51,8 @@ def shipped(name, at=""):
 
 
 def report(session, with_rows=True):
-    findings = [finding for batch in session.findings(with_rows, with_keys=False, limit=None) for finding in batch]
+    batches = session.findings(with_rows, with_keys=False, limit=None)
+    findings = [finding for batch in batches for finding in json.loads(batch)]
     return {"findings": findings, **session.summary()}
 
 

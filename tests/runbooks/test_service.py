@@ -128,7 +128,7 @@ def test_a_run_shows_its_command_waits_runs_once_and_is_journalled(plant):
 
     assert plant.call("runbook history", limit=1)["runs"] == [done["run"]]
     (entry,) = plant.call("journal show", kind="runbook", limit=1)["entries"]
-    assert entry["payload"]["receipt"] == plant.call("runbook receipt", id=done["run"]["receipt"])
+    assert entry["payload"]["receipt"] == plant.omega.ctl("runbook", "receipt", done["run"]["receipt"])
     assert entry["payload"]["receipt"]["run"]["approval"] == waiting["approval"]
 
 
@@ -263,13 +263,18 @@ def test_on_proof_it_runs_unasked_within_its_rate_and_the_receipt_checks_elsewhe
 
     assert 'Its condition held: plant.stopped("a").' in check(receipt, 0)
     assert "changed after it was signed" in check({**receipt, "run": {**receipt["run"], "outcome": "failed"}}, 1)
+    # Each audit holds by itself, but a run's signature is for its own.
+    earlier = own.omega.ctl("runbook", "receipt", run["id"] - 1)["audit"]
+    assert "changed after it was signed" in check({**receipt, "audit": {**earlier, "signature": "00"}}, 1)
+    assert "does not hold" in check({**receipt, "audit": {**receipt["audit"], "findings": []}}, 1)
 
     # Not even the holder of the key can sign a run that its audit does not bear out.
     with closing(app.open_store(Home(own.omega.config, own.omega.state, own.omega.workspace))) as store:
         other = {**receipt["run"], "arguments": {"pump": "b"}, "when": 'plant.stopped("b")'}
-        forged = draw_up(other, receipt["rests_on"], receipt["audit"], Identity(store))
+        forged = draw_up(other, receipt["rests_on"], receipt["audit"]["signature"], Identity(store))
         bare = draw_up(receipt["run"], receipt["rests_on"], None, Identity(store))
-    assert 'Its audit has no finding plant.stopped("b")' in check(forged, 1)
+    assert 'Its audit has no finding plant.stopped("b")' in check({**forged, "audit": receipt["audit"]}, 1)
+    assert "lacks the audit" in check({**receipt, "audit": receipt["audit"]["signature"]}, 1)
     assert "lacks the audit" in check(bare, 1)
 
 

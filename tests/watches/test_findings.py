@@ -1,5 +1,6 @@
 """The life of a finding, with real audits under a clock of the test's own."""
 
+import re
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -7,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from appliance.watches import sighting
+from appliance.base.errors import OmegaError
+from appliance.watches import announcing, sighting, watches
 from appliance.watches.finding_table import FindingTable
 from tests.automation.support import DAY, HOUR, Simulation, asked, told
 from tests.harness import write
@@ -122,13 +124,47 @@ def test_a_pack_that_reads_the_hosts_logs_wakes_the_model_tainted(scene):
     assert scene.omega.rows("SELECT tainted FROM sessions WHERE address LIKE 'watch:%'") == [(1,)]
 
 
+@pytest.mark.slow
+def test_many_findings_are_each_told_once_even_if_a_check_is_cut_short(scene, monkeypatch):
+    monkeypatch.setattr(announcing, "FINDINGS_AT_ONCE", 2)
+    monkeypatch.setattr(watches, "MAX_WITH_ROWS", 4)
+    scene.simulation.start()
+    scene.call("watch add", pack="pumps")
+    read_page = FindingTable.page
+
+    def only_the_first_page(table, watch, after, limit):
+        if after:
+            raise OmegaError("The disk is full.")
+        return read_page(table, watch, after, limit)
+
+    with monkeypatch.context() as failing, pytest.raises(OmegaError, match="full"):
+        failing.setattr(FindingTable, "page", only_the_first_page)
+        scene.check(p1=91, p2=92, p3=93, p4=94, p5=95)
+    news = scene.check()
+    assert [re.findall(r"p\d", message) for message in news] == [["p1", "p2"], ["p3", "p4"], ["p5"]]
+    assert scene.check() == []
+    listed = scene.call("watch findings")["findings"]
+    assert [(len(each["rows"]), each["more_rows"]) for each in listed] == [(1, False)] * 4 + [(0, True)]
+
+
+@pytest.mark.slow
+def test_the_model_is_told_how_many_findings_had_no_room(scene):
+    scene.simulation.start()
+    scene.call("watch add", pack="pumps", prompt="Explain.")
+    scene.omega.model.will("The bearings.")
+    scene.check(**{f"pump_{number}_in_the_north_hall": 99 for number in range(900)})
+    (request,) = scene.omega.model.requests
+    left_out = int(re.search(r"And (\d+) more\.", asked(request))[1])
+    assert asked(request).count("is at 99 degrees") + left_out == 900
+
+
 readings = st.sets(st.tuples(st.sampled_from("ab"), st.integers(0, 3)))
 
 
 @given(readings, readings)
 def test_only_more_or_fewer_findings_of_a_key_are_news(before, after):
     def seen(pump, heat):
-        return FindingTable(None, str).prepare({"rule": "hot", "args": [pump, heat], "key": [pump]})
+        return FindingTable(None, str).prepare({"rule": "hot", "args": [pump, heat], "key": [pump], "text": ""})
 
     held = []
     for number, each in enumerate(seen(*reading) for reading in sorted(before)):

@@ -1,5 +1,7 @@
 """Finds the places in a text that an erasure takes, and keeps count of those that were not sure."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator
 
 from appliance.core.erasure.phrases import Fit, Match, Phrase, fold
@@ -7,6 +9,8 @@ from appliance.core.erasure.phrases import Fit, Match, Phrase, fold
 MARK = "[forgotten]"
 MAX_EXAMPLES = 10
 CONTEXT = 25  # characters on each side of an example
+
+_JSON_STRING = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?')  # A colon follows a key.
 
 
 class Matcher:
@@ -92,3 +96,11 @@ def texts_in(value: object) -> Iterator[str]:
     elif isinstance(value, list):
         for member in value:
             yield from texts_in(member)
+
+
+def texts_in_json(document: str) -> Iterator[str]:
+    """Yield what `texts_in` would for a value that is too large to parse in one step."""
+    for match in _JSON_STRING.finditer(document):
+        literal, colon = match.groups()
+        if not colon:
+            yield json.loads(literal)

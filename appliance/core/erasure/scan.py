@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import TypeVar
 
 from appliance.core.store.store import Row, Store
@@ -20,9 +20,14 @@ class Pace:
     def __init__(self) -> None:
         self._slice_end = time.monotonic() + SLICE
 
+    @property
+    def is_due(self) -> bool:
+        """Whether this slice is used up."""
+        return time.monotonic() >= self._slice_end
+
     async def pause_if_due(self) -> bool:
         """Pause if this slice is used up, and return whether it was."""
-        if time.monotonic() < self._slice_end:
+        if not self.is_due:
             return False
         await asyncio.sleep(PAUSE)
         self._slice_end = time.monotonic() + SLICE
@@ -41,6 +46,17 @@ async def take_steps(steps: Iterable[None]) -> None:
     """Carry through work that yields after each short step, with pauses."""
     async for _ in paced(steps):
         pass
+
+
+async def write_in_slices(store: Store, steps: Iterator[None]) -> None:
+    """Carry through work that yields after each short write, with a transaction for each slice."""
+    pace = Pace()
+    while True:
+        with store.transaction():
+            has_more = any(pace.is_due for _ in steps)
+        if not has_more:
+            return
+        await pace.pause_if_due()
 
 
 async def select(store: Store, table: str, columns: str, clauses: str, *values: object) -> AsyncIterator[Row]:

@@ -42,7 +42,14 @@ class Evidence:
 
     receipt_id: str
     receipt: Mapping[str, Any]  # whole, for the journal
-    grounds: str = ""  # for the owner who is asked. It may quote untrusted text
+
+
+@dataclass(frozen=True)
+class ProvenCondition:
+    """The condition of an act on the host, which an audit has just shown to hold."""
+
+    receipt: str  # the audit's, in JSON. It may have megabytes, which would take too long to parse
+    grounds: str  # for the owner who is asked. It may quote untrusted text
 
 
 class AuthorityHooks(Protocol):
@@ -50,7 +57,7 @@ class AuthorityHooks(Protocol):
 
     def further_effects(self, situation: Situation, effects: Sequence[Effect]) -> list[Effect]: ...
     async def prove(self, statement: str) -> Evidence: ...
-    async def confirm(self, situation: Situation, act: ActsOnHost) -> Evidence | None: ...
+    async def confirm(self, situation: Situation, act: ActsOnHost) -> ProvenCondition | None: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +69,7 @@ class Decision:
     host: str  # that the owner may approve for good, if this would settle all the reasons
     evidence: tuple[Evidence, ...]
     allowed_roots: tuple[tuple[str, ...], ...]
-    condition: Evidence | None  # that an act on the host rests on
+    condition: ProvenCondition | None  # that an act on the host rests on
 
     @property
     def reason(self) -> str:
@@ -269,7 +276,7 @@ class Authority:
         return ""
 
 
-def _may_run_unasked(act: ActsOnHost, condition: Evidence | None, situation: Situation) -> bool:
+def _may_run_unasked(act: ActsOnHost, condition: ProvenCondition | None, situation: Situation) -> bool:
     if not act.on_proof or not condition:
         return False
     # What the evidence does not settle could have been chosen by a stranger.
@@ -277,13 +284,13 @@ def _may_run_unasked(act: ActsOnHost, condition: Evidence | None, situation: Sit
     return not (act.has_free_choice and is_steered)
 
 
-def _only_taint_holds_back(act: ActsOnHost, condition: Evidence | None, situation: Situation) -> bool:
+def _only_taint_holds_back(act: ActsOnHost, condition: ProvenCondition | None, situation: Situation) -> bool:
     if _may_run_unasked(act, condition, situation):
         return False
     return _may_run_unasked(act, condition, replace(situation, tainted=False))
 
 
-def _in_full(act: ActsOnHost, condition: Evidence | None) -> str:
+def _in_full(act: ActsOnHost, condition: ProvenCondition | None) -> str:
     """Return what the owner is shown of an act on the host: the exact command, and its evidence."""
     if not condition:
         return act.shown

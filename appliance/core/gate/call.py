@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from appliance.base.errors import OmegaError
 from appliance.base.wire import Json
-from appliance.core.gate.authority import Evidence
+from appliance.core.gate.authority import ProvenCondition
 from appliance.core.gate.effects import Ask, Changes, Effect
 from appliance.core.gate.taint import Taint
 from appliance.core.rejection import ActionError
@@ -18,7 +18,7 @@ class Permit:
     effects: tuple[Effect, ...]
     allowed_roots: tuple[tuple[str, ...], ...]  # a path must lie under one root of each of these that is not empty
     approved: bool  # the owner has approved this very call
-    condition: Evidence | None = None  # that its act on the host rests on
+    condition: ProvenCondition | None = None  # that its act on the host rests on
     always: bool = False  # the owner has approved it with `always`
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from appliance.base.errors import OmegaError
-from appliance.core.erasure.scan import paced
 from appliance.logic import admission, atoms, statements, terms
 from appliance.logic.atoms import Atom
 from appliance.logic.belief import MAIN, Belief, Source, StoredBelief, space_name
@@ -67,7 +66,7 @@ class Spaces:
         variables = list(dict.fromkeys(filter(terms.is_variable, terms.symbols(pattern))))
         wanted = _in_normal_spelling(pattern)
         matches: list[Atom] = []
-        async for belief in paced(self._candidates(wanted, space)):
+        async for belief in self._beliefs.each_numbered(self._candidates(wanted, space)):
             bindings = self._read(wanted, belief)
             if bindings is not None:
                 matches.append(tuple(bindings[variable] for variable in variables))
@@ -115,14 +114,14 @@ class Spaces:
         self._kept = self._definitions.usable_by(self._speaker.source)
         return ("removed", str(count))
 
-    def _candidates(self, pattern: Atom, space: str) -> list[StoredBelief]:
-        """Return the beliefs that have the pattern's names, and so may fit it."""
+    def _candidates(self, pattern: Atom, space: str) -> list[int]:
+        """Return the numbers of the beliefs that have the pattern's names, and so may fit it."""
         names = [name for name in statements.names(pattern) if name != "stv" and not _is_number(name)]
-        beliefs = self._beliefs.mentioning_all(names[:MAX_NAMES], space, self._audience, MAX_TRIED + 1)
-        self._tried += len(beliefs)
+        numbers = self._beliefs.numbers_mentioning_all(names[:MAX_NAMES], space, self._audience, MAX_TRIED + 1)
+        self._tried += len(numbers)
         if self._tried > MAX_TRIED:
             raise OmegaError(f"The program ran out of its budget of {MAX_TRIED} beliefs to try. Narrow its patterns.")
-        return beliefs
+        return numbers
 
     def _read(self, pattern: Atom, belief: StoredBelief) -> Bindings | None:
         """Return the bindings under which a pattern fits a belief, if it does.

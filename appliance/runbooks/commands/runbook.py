@@ -1,13 +1,15 @@
 """Act on the host, only as declared: list, run and install runbooks, and see their history."""
 
+import json
 import textwrap
 from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from appliance.base.parameters import Arg
 from appliance.base.wire import Json, compact
-from appliance.core.command import command
+from appliance.core.command import client_command, command
 from appliance.core.message import Message
 from appliance.core.paging import Offset, Window
+from appliance.core.service.client import Client
 from appliance.host.api import OneOf, Pattern, Runbook, shown
 from appliance.runbooks import installing
 from appliance.runbooks.records import Proposal, Run, summary
@@ -48,6 +50,10 @@ class Listed(TypedDict):
 class History(TypedDict):
     runs: list[Run]  # the newest first
     total: int  # that are kept
+
+
+class ReceiptText(TypedDict):
+    text: str  # JSON
 
 
 def _show_listed(result: Listed) -> str:
@@ -124,10 +130,17 @@ class ListCommands:
         window = Window.of(offset, limit)
         return History(runs=await self._runs.newest(window.limit, name, window.offset), total=self._runs.count(name))
 
-    @command("runbook receipt", show=compact, records=True)
-    async def receipt(self, caller: Message, id: Annotated[str, Arg("A run's number, or its receipt's id")]) -> Json:
-        """Print the receipt of a run, for `reason check` on any machine."""
-        return self._runs.receipt(id.strip().lower())
+    @command("runbook receipt-text", listed=False)
+    async def receipt_text(self, caller: Message, id: str) -> ReceiptText:
+        """Give the receipt of a run unparsed, as it may have megabytes."""
+        return ReceiptText(text=self._runs.receipt(id.strip().lower()))
+
+
+@client_command("runbook receipt", show=compact, records=True)
+def receipt(client: Client, id: Annotated[str, Arg("A run's number, or its receipt's id")]) -> Json:
+    """Print the receipt of a run, for `reason check` on any machine."""
+    parsed: Json = json.loads(client.call("runbook receipt-text", id=id)["text"])
+    return parsed
 
 
 def _view(runbook: Runbook) -> RunbookView:

@@ -10,7 +10,6 @@ from openpyxl import Workbook
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.drawing.image import Image as SheetPicture
-from openpyxl.styles import Font
 
 from appliance.reader import cutting
 from appliance.reader.ocr import Tesseract
@@ -133,6 +132,7 @@ def test_a_style_sheet_raises_a_figure_too(markup, expected):
     [
         ('10<span class="x">-3</span> l', "10-3 [or 10⁻³: the page's style sheet is not at hand] l"),
         ('<b>10</b><i id="x">3</i>', "103 [or 10³: the page's style sheet is not at hand]"),
+        ("10<span>3</span>", "103 [or 10³: the page's style sheet is not at hand]"),
         ('10<span class="sup">3</span>', "10³"),
         ('10 <span class="x">3</span> 10<b>3</b> 1<b class="x">0</b>3', "10 3 103 103"),
         ('<code><b>10<span class="number">-3</span></b></code>', "10-3"),
@@ -155,18 +155,15 @@ def test_a_style_of_word_raises_a_figure_too():
     assert words.replace(" ", "") == "10³10³103103\n\n#Comments\n\n10³"
 
 
-def test_what_is_struck_out_in_a_workbook_is_marked_and_so_is_a_picture():
+def test_a_picture_in_a_workbook_is_marked():
     book = Workbook()
     sheet = book.active
-    sheet["AA2"], sheet["AB2"] = 85, 60
-    sheet["AA2"].font = Font(strike=True)
-    sheet["AB2"].font = Font(strike=False, bold=True)
-    sheet["AC2"] = CellRichText(TextBlock(InlineFont(strike=True), "85"), "60")
     sheet.add_image(SheetPicture(io.BytesIO(saved(scan("12 bar")))))
     book.save(file := io.BytesIO())
-    words = text("a.xlsx", file.getvalue())
-    assert "| ~~85~~ | 60 | ~~85~~60 |" in words
-    assert words.endswith("[picture: Picture]")
+    assert text("a.xlsx", file.getvalue()) == "[picture: Picture]"
+    picture = "<table:shapes><draw:frame><draw:image/></draw:frame></table:shapes>"
+    sheet = OPEN_TABLE.replace("<table:table-row>", f"{picture}<table:table-row>", 1)
+    assert text("a.ods", open_document("spreadsheet", sheet)) == f"{TABLE}\n\n[picture]"
 
 
 @pytest.mark.parametrize(("side", "is_marked"), [(300, True), (50, False)])

@@ -13,6 +13,7 @@ from tests.tables.helpers import declare, rows, why_unknown
 
 FREE, END_OF_CHAIN, FAT_SECTOR = 0xFFFFFFFF, 0xFFFFFFFE, 0xFFFFFFFD
 RAISED_FONT = 5
+STRUCK_FONT = 6
 
 
 def compound_file(streams):
@@ -34,18 +35,25 @@ def compound_file(streams):
     return b"".join(sectors + [stream.ljust(4096, b"\0") for stream in streams.values()])
 
 
-def xls(count, strings, continued=b"", width=256, formula=b"", is_calculated=False):
-    """A workbook with the `count` strings of this table, in rows of this width. `formula` is A2's result and flags."""
+def xls_record(kind, body=b""):
+    return struct.pack("<HH", kind, len(body)) + body
 
-    def record(kind, body=b""):
-        return struct.pack("<HH", kind, len(body)) + body
+
+def xls(count, strings, continued=b"", width=256, formula=b"", is_calculated=False, cells=b""):
+    """A workbook with the `count` strings of this table, in rows of this width, or else with these records.
+
+    `formula` is A2's result and flags. The cell style 1 strikes out.
+    """
+    record = xls_record
 
     def begin(kind):
         return record(0x809, struct.pack("<HH12x", 0x600, kind))
 
     head = begin(0x05)
-    for is_raised in (0, 0, 0, 0, 1):  # There is no font 4.
-        head += record(0x31, struct.pack("<8xH4xBB5s", is_raised, 5, 0, b"Arial"))
+    for flags, is_raised in [(0, 0)] * 4 + [(0, 1), (0x08, 0)]:  # There is no font 4.
+        head += record(0x31, struct.pack("<2xH4xH4xBB5s", flags, is_raised, 5, 0, b"Arial"))
+    for font in (0, STRUCK_FONT):
+        head += record(0xE0, struct.pack("<H18x", font))
     if is_calculated:
         head += record(0x1C1, struct.pack("<H2xI", 0x1C1, 101716))
     tail = record(0xFC, struct.pack("<II", count, count) + strings)
@@ -53,7 +61,8 @@ def xls(count, strings, continued=b"", width=256, formula=b"", is_calculated=Fal
         tail += record(0x3C, continued)
     tail += record(0x0A)
     listed = record(0x85, struct.pack("<IHBBc", len(head) + 13 + len(tail), 0, 1, 0, b"A"))
-    cells = b"".join(record(0xFD, struct.pack("<3HI", *divmod(index, width), 0, index)) for index in range(count))
+    if not cells:
+        cells = b"".join(record(0xFD, struct.pack("<3HI", *divmod(index, width), 0, index)) for index in range(count))
     if formula:
         cells += record(0x06, struct.pack("<3H10s4xHBH", 1, 0, 0, formula, 3, 0x1E, 7))
     return compound_file({"Workbook": head + listed + tail + begin(0x10) + cells + record(0x0A)})
@@ -66,25 +75,35 @@ def test_a_workbook_keeps_a_raised_figure_even_where_its_text_runs_across_record
     assert passages("a.xls", xls(2, plain + start, rest)) == [("sheet A, row 1", "| leak | 10⁻³ Ω |\n| --- | --- |")]
 
 
-def test_a_text_that_stands_both_raised_and_flat_is_named():
-    flat = struct.pack("<HB", 3, 0) + b"103"
-    raised = struct.pack("<HBH", 3, 0x08, 1) + b"103" + struct.pack("<2H", 2, RAISED_FONT)
-    (notice,) = unread("a.xls", xls(2, flat + raised))
-    assert "10³ as 103" in notice
-
-
-def test_a_table_in_an_xls_file_keeps_a_raised_figure_or_is_unknown():
+def test_an_xls_file_may_have_a_text_both_raised_and_flat():
     header = struct.pack("<HB", 1, 0) + b"n"
     flat = struct.pack("<HB", 3, 0) + b"103"
     raised = struct.pack("<HBH", 3, 0x08, 1) + b"103" + struct.pack("<2H", 2, RAISED_FONT)
-    assert rows(declare("n: number"), xls(2, header + flat, width=1), "a.xls") == [(103,)]
-    assert rows(declare("n: text"), xls(2, header + raised, width=1), "a.xls") == [("10³",)]
     both = xls(3, header + flat + raised, width=1)
-    assert "row 2, column n: it may have raised figures" in why_unknown(declare("n: number"), both, "a.xls")
+    assert "| 103 |\n| 10³ |" in text("a.xls", both)
+    assert rows(declare("n: text"), both, "a.xls") == [("103",), ("10³",)]
 
 
-def xlsb(*strings, result=None, is_calculated=True):
-    """A workbook with one column. Each string is its text, and the start and the font of each run. Font 1 is raised."""
+def test_an_xls_file_gives_its_comments_text_boxes_and_pictures():
+    def drawn(kind, number, words=""):
+        records = xls_record(0x5D, struct.pack("<4H14x", 0x15, 0x12, kind, number))
+        if words:
+            records += xls_record(0x1B6, struct.pack("<10xH6x", len(words)))
+            records += xls_record(0x3C, b"\1" + words[:2].encode("utf-16-le"))
+            records += xls_record(0x3C, b"\0" + words[2:].encode()) + xls_record(0x3C, bytes(16))
+        return records
+
+    more = drawn(0x19, 7, "Ωm too high") + drawn(0x08, 8) + drawn(0x06, 9, "See page 2")
+    more += xls_record(0x1C, struct.pack("<4H", 1, 27, 0, 7))
+    words = text("a.xls", xls(1, struct.pack("<HB", 1, 0) + b"n", cells=more))
+    assert words.endswith("Comment on AB2: Ωm too high\n\n[picture]\n\nSee page 2")
+
+
+def xlsb(*strings, result=None, is_calculated=True, struck_rows=(), comment=""):
+    """A workbook with one column. Each string is its text, and the start and the font of each run.
+
+    Font 1 is raised, and 2 strikes out. The comment is on B3.
+    """
 
     def record(kind, body=b""):
         def number(value):
@@ -100,11 +119,19 @@ def xlsb(*strings, result=None, is_calculated=True):
     for index, (words, *runs) in enumerate(strings):
         styled = struct.pack(f"<I{len(runs)}H", len(runs) // 2, *runs) if runs else b""
         shared += record(19, bytes([bool(runs)]) + wide(words) + styled)
-        cells += record(0, struct.pack("<I21x", index)) + record(7, struct.pack("<3I", 0, 0, index))
+        cells += record(0, struct.pack("<I21x", index)) + record(7, struct.pack("<3I", 0, index in struck_rows, index))
     if result is not None:  # of a formula in the next row
         cells += record(0, struct.pack("<I21x", len(strings))) + record(9, struct.pack("<8xd10x", result))
     calculation = record(157, struct.pack("<24xH", not is_calculated))
-    fonts = b"".join(record(43, struct.pack("<4H13x", 220, 0, 400, sss) + wide("Arial")) for sss in (0, 1))
+    fonts = record(278) + record(611, struct.pack("<I", 3))
+    for flags, sss in [(0, 0), (0, 1), (0x08, 0)]:
+        fonts += record(43, struct.pack("<4H13x", 220, flags, 400, sss) + wide("Arial"))
+    styles = record(612) + record(626, struct.pack("<I", 1)) + record(47, struct.pack("<3H10x", 0xFFFF, 0, 0))
+    styles += record(627) + record(617, struct.pack("<I", 2))
+    styles += b"".join(record(47, struct.pack("<3H8xH", 0, 0, font, 2)) for font in (0, 2)) + record(618) + record(279)
+    comments = b""
+    if comment:
+        comments = record(635, struct.pack("<5I16x", 0, 2, 2, 1, 1)) + record(637, b"\0" + wide(comment)) + record(636)
     extent = record(148, struct.pack("<4I", 0, len(strings) - 1, 0, 0))
     listed = record(156, struct.pack("<II", 0, 1) + wide("worksheets/sheet1.bin") + wide("A"))
     return zipped(
@@ -112,7 +139,9 @@ def xlsb(*strings, result=None, is_calculated=True):
             "_rels/.rels": relationships({"xl/workbook.bin": "officeDocument"}),
             "xl/_rels/workbook.bin.rels": relationships({"worksheets/sheet1.bin": "worksheet"}),
             "xl/workbook.bin": record(131) + listed + record(144) + calculation + record(132),
-            "xl/styles.bin": fonts + record(617, bytes(4)),
+            "xl/styles.bin": fonts + styles,
+            "xl/worksheets/_rels/sheet1.bin.rels": relationships({"../comments1.bin": "comments"}),
+            "xl/comments1.bin": comments,
             "xl/sharedStrings.bin": shared + record(160),
             "xl/worksheets/sheet1.bin": record(129) + extent + record(145) + cells + record(146) + record(130),
         }
@@ -124,6 +153,10 @@ def test_an_xlsb_file_keeps_a_raised_figure():
     book = xlsb(["n"], ["103"], ["103", 2, 1], [f"10-3 {long}", 0, 0, 2, 1, 4, 0])
     assert rows(declare("n: text"), book, "a.xlsb") == [("103",), ("10³",), (f"10⁻³ {long}",)]
     assert "| 103 |\n| 10³ |" in text("a.xlsb", book)
+
+
+def test_an_xlsb_file_gives_its_comments():
+    assert text("a.xlsb", xlsb(["n"], comment="Ωm too high")).endswith("Comment on B3: Ωm too high")
 
 
 def test_a_slide_keeps_a_raised_figure_and_names_one_that_was_not_put_back():

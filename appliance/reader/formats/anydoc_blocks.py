@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import anydoc
 
 from appliance.reader.blocks import Block, Heading, as_text, numbered
-from appliance.reader.formats import pasted, signs
+from appliance.reader.formats import pasted, signs, struck_text
 from appliance.reader.formats.raised_lines import RaisedLines, Restorer
 
 _ROMAN = {
@@ -88,13 +88,11 @@ class Writer:
     def _styled_text(self, inlines: list[anydoc.Inline]) -> str:
         texts = [(inline.text or "").translate(signs.SYMBOL_FONT) for inline in inlines]
         restored = io.StringIO(self._raised.restore("".join(texts)))
-        words = ""
+        runs = []
         for inline, text in zip(inlines, texts, strict=True):
-            text = restored.read(len(text))  # A raised figure is as long as the plain one.
-            if inline.style and inline.style.strike:
-                text = f"~~{text}~~"
-            words += text
-        return words
+            words = restored.read(len(text))  # A raised figure is as long as the plain one.
+            runs.append(struck_text.Run(words, is_struck=bool(inline.style and inline.style.strike)))
+        return struck_text.spelt(runs)
 
     def _inline(self, inline: anydoc.Inline) -> str:
         if inline.kind == "link":

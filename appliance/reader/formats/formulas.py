@@ -1,11 +1,9 @@
 """Marks the formulas that a script saved without their results. The library would give an empty cell, or 0."""
 
 import re
-from functools import partial
 
 from python_calamine import CellError, CellErrorType
 
-from appliance.reader.formats import binary_excel
 from appliance.reader.formats.package import Package
 
 MARK = "\ue000no result"  # the text that such a cell is given. In XLS and XLSB it gets an error, as no text would fit.
@@ -32,15 +30,9 @@ def is_marked(cell: object) -> bool:
     return cell == MARK
 
 
-def in_package(package: Package) -> dict[str, bytes]:
-    """Return the members of an XLSX, XLSB or ODS file that have such cells, with these marked."""
-    workbook = package.main_member()
-    if workbook.endswith(".bin"):
-        return binary_excel.mark_missing_results(package)
-    if workbook not in package.names:
-        return package.rewritten(["content.xml"], _in_open_document)
-    sheets = [each.target for each in package.related(workbook, "worksheet")]
-    return package.rewritten(sheets, partial(in_worksheet, has_placeholders=is_uncalculated(package)))
+def in_open_document(package: Package) -> dict[str, bytes]:
+    """Return the content of an ODS file with such cells marked, if it has any."""
+    return package.rewritten(["content.xml"], _in_content)
 
 
 def is_uncalculated(package: Package) -> bool:
@@ -58,8 +50,7 @@ def in_worksheet(sheet: bytes, *, has_placeholders: bool) -> bytes:
     return re.sub(_CELL + no_result, _marked_cell, sheet)
 
 
-def _in_open_document(content: bytes) -> bytes:
-    """Return the content of an ODS file with such cells marked."""
+def _in_content(content: bytes) -> bytes:
     if b"table:formula=" not in content:
         return content
     marked = rb'\1 office:value-type="string"><text:p>%b</text:p></table:table-cell>' % MARK.encode()

@@ -7,7 +7,7 @@ from urllib.parse import quote, urljoin
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from appliance.reader.blocks import Block, Document, Heading, Table, as_text, numbered
-from appliance.reader.formats import pasted, style_sheets, text
+from appliance.reader.formats import pasted, struck_text, style_sheets, text
 
 MAX_COLUMN_SPAN = 1000  # as in the standard
 
@@ -19,7 +19,6 @@ _BLOCKS_END_TAGS = "table, object, applet, marquee, select, foreignObject"
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _HOLDS_BLOCKS = f"table, p, div, li, pre, {', '.join(_HEADINGS)}"
 _MARKS_OF_LAYOUT = "table, h1, h2, pre"  # A table that holds one of these only places things on the page.
-_STRUCK = {"del", "s", "strike"}
 _LINES = {"li", "tr", "br", "option", "button", "textarea"}
 _PARAGRAPHS = {
     "address", "article", "aside", "blockquote", "caption", "center", "dd", "details", "div", "dl", "dt", "fieldset",
@@ -153,7 +152,7 @@ class _Writer:
 
     def _take_text(self) -> str:
         """Return what was written since the last time."""
-        lines = [line.rstrip() for line in "".join(self._parts).splitlines()]
+        lines = [line.rstrip() for line in struck_text.spelt_out("".join(self._parts)).splitlines()]
         self._parts = ["\n"]
         without_empty_bullets = "\n".join(line for line in lines if line != "-")
         return re.sub(r"\n{3,}", "\n\n", without_empty_bullets).strip("\n")
@@ -168,8 +167,6 @@ class _Writer:
             self._next_numbers.append(None)
         elif tag == "li":
             self._parts.append(self._marker(element))
-        elif tag in _STRUCK:
-            self._parts.append("~~")
         elif tag in ("td", "th") and self._parts[-1] != "\n":
             self._parts.append(" | ")
         elif tag == "pre":
@@ -189,8 +186,6 @@ class _Writer:
             self._open_pre_tags -= 1
         elif tag in ("ol", "ul"):
             self._next_numbers.pop()
-        elif tag in _STRUCK:
-            self._parts.append("~~")
 
     def _marker(self, item: LexborNode) -> str:
         """Return what stands before an item of a list, since people cite a step by its number."""

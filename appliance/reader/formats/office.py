@@ -6,7 +6,7 @@ import anydoc
 import olefile
 
 from appliance.reader.blocks import DAMAGED, ENCRYPTED, Block, Document
-from appliance.reader.formats import outlook, prose, raised_figures, sheets, slides, word_signs
+from appliance.reader.formats import open_styles, outlook, prose, raised_figures, sheets, slides, word_signs
 from appliance.reader.formats.package import Package, named
 from appliance.reader.parts import UnknownKindError, UnreadableError
 
@@ -27,10 +27,10 @@ def read(document: Document) -> Iterator[Block]:
     document.file.seek(0)
     data = document.file.read()
     found = anydoc.format_from_bytes(data)
+    if found in ("xlsx", "ods"):
+        return sheets.read(data)
     if found and package:
         _spell_out_signs(package, found)
-    if found in ("xlsx", "ods"):
-        return sheets.read(data, package)
     if found == "pptx" and package:
         return slides.read_powerpoint(document, package)
     if found == "odp" and package:
@@ -46,6 +46,8 @@ def _spell_out_signs(package: Package, found: anydoc.Format) -> None:
     if found == "docx":
         package.replace(word_signs.in_package(package))
     package.replace(raised_figures.in_package(package, found))
+    if found == "odp":
+        open_styles.mark_texts(package, open_styles.striking(package))
 
 
 def _open_package(document: Document) -> Package:

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from appliance.reader.blocks import Block, as_text, numbered
-from appliance.reader.formats import signs
+from appliance.reader.formats import signs, struck_text
 from appliance.reader.limits import ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO, MAX_UNPACKED_BYTES, MIB
 from appliance.reader.parts import UnreadableError
 
@@ -72,6 +72,14 @@ class Package:
     def xml(self, name: str) -> Element:
         return ElementTree.fromstring(self.read(name))
 
+    def open_document_styles(self, name: str) -> Iterator[Element]:
+        """Yield the styles of a member. They stand before its body, which may be too large to parse for them."""
+        for event, element in ElementTree.iterparse(io.BytesIO(self.read(name)), ("start", "end")):
+            if local_name(element) == "body":
+                return
+            if event == "end" and local_name(element) == "style":
+                yield element
+
     def related(self, name: str, *kinds: str) -> list[Relationship]:
         """Return the members of these kinds that a member refers to. The package's own name is empty."""
         folder, base = posixpath.split(name)
@@ -121,7 +129,7 @@ def blocks_under(root: Element) -> Iterator[Block]:
         if local_name(element) in _TABLES:
             yield numbered(_rows(element))
         else:
-            yield "".join(_words(element)).strip()
+            yield struck_text.spelt_out("".join(_words(element))).strip()
 
 
 def text_under(root: Element) -> str:
@@ -172,14 +180,21 @@ def _words(element: Element) -> Iterator[str]:
 
 
 def _run(run: Element) -> str:
-    """Return the words of a run. On a slide, its properties may raise them or strike them out."""
+    """Return the words of a run. Its properties may strike them out, or on a slide raise them."""
     words = "".join(_words(run)).translate(signs.SYMBOL_FONT)
     for properties in run.iterfind("{*}rPr"):
         if re.match("[1-9]", properties.get("baseline", "")):
             words = signs.raised(words)
-        if properties.get("strike", "noStrike") != "noStrike":
-            words = f"~~{words}~~"
+        if _strikes_out(properties):
+            words = struck_text.STRUCK + words + struck_text.AS_AROUND
     return words
+
+
+def _strikes_out(properties: Element) -> bool:
+    """A slide says so in an attribute, and Word and Excel in an element."""
+    if properties.get("strike", "noStrike") != "noStrike":
+        return True
+    return any(attribute(each, "val") not in ("0", "false", "off") for each in named(properties, "strike", "dstrike"))
 
 
 def _is_indentation(text: str) -> bool:

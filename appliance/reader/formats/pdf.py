@@ -12,7 +12,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from appliance.reader.blocks import DAMAGED, ENCRYPTED, Attached, Block, Document, Scan
-from appliance.reader.formats import pasted, pdf_exponents, pdf_tables, signs
+from appliance.reader.formats import pasted, pdf_exponents, pdf_strikes, pdf_tables, signs
 from appliance.reader.parts import Place, Unread, UnreadableError
 
 if TYPE_CHECKING:
@@ -88,7 +88,8 @@ def _page(pdf: pdfium.PdfDocument, place: Place) -> Iterator[Block]:
             yield Scan(partial(_draw, page, OCR_LONGEST_SIDE))
         else:
             text = pdf_exponents.with_exponents(text_page, text)
-            yield _cleaned("\n".join(pdf_tables.lines_with_tables(text_page, text)))
+            struck = pdf_strikes.struck_characters(page, text_page, text)
+            yield _cleaned("\n".join(pdf_tables.lines_with_tables(text_page, text, struck)))
             if length < SCAN_CHARS and _is_mostly_drawn(page, has_text=length > 0):
                 yield Scan(partial(_draw, page, OCR_LONGEST_SIDE), known_text=text)
             elif _has_pictures(page):

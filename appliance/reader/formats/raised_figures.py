@@ -6,7 +6,7 @@ from functools import partial
 
 import anydoc
 
-from appliance.reader.formats import binary_excel, signs, struck_text
+from appliance.reader.formats import signs
 from appliance.reader.formats.package import Package, attribute, local_name, named
 
 # Text is raised as a superscript, or by so many half-points. A rise of under five only lines it up with other text.
@@ -30,11 +30,6 @@ def in_package(package: Package, found: anydoc.Format) -> dict[str, bytes]:
         from appliance.reader.formats import epub_figures  # It loads the parser of HTML.
 
         return epub_figures.in_package(package)
-    if found == "xlsx" and package.main_member().endswith(".bin"):
-        return binary_excel.in_package(package)
-    if found == "xlsx":
-        related = package.related(package.main_member(), "sharedStrings", "worksheet")
-        return package.rewritten([each.target for each in related], in_workbook)
     pattern = None
     names = []
     if found == "docx":
@@ -51,8 +46,8 @@ def in_package(package: Package, found: anydoc.Format) -> dict[str, bytes]:
 
 
 def in_workbook(member: bytes) -> bytes:
-    """Return a sheet of an XLSX file, or its table of strings, with its raised and its struck runs rewritten."""
-    return struck_text.in_runs(_IN_WORKBOOK.sub(_as_utf8, member))
+    """Return a sheet of an XLSX file, or its table of strings, with its raised runs rewritten."""
+    return _IN_WORKBOOK.sub(_as_utf8, member)
 
 
 def in_rtf(data: bytes) -> bytes:
@@ -89,7 +84,7 @@ def _raised_spans(package: Package) -> re.Pattern[bytes] | None:
     for name in package.names.intersection(["content.xml", "styles.xml"]):
         if b":text-position=" not in package.read(name):
             continue
-        for style in named(package.xml(name), "style"):
+        for style in package.open_document_styles(name):
             positions = [attribute(each, "text-position") for each in named(style, "text-properties")]
             if any(map(_RAISED_POSITION.match, positions)):
                 styles.append(re.escape(attribute(style, "name").encode()))

@@ -1,4 +1,4 @@
-"""Puts raised figures back into the text of an XLS, PPT or DOC file, which cannot be rewritten before it is read."""
+"""Puts raised figures back into the text of a PPT or DOC file, which cannot be rewritten before it is read."""
 
 import itertools
 import struct
@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from appliance.reader.formats import signs
 from appliance.reader.parts import Place, Unread
 
-_NOT_RESTORED = "some of its raised figures may read as if they were not: 10³ as 103. Save it as XLSX, PPTX or DOCX."
+_NOT_RESTORED = "some of its raised figures may read as if they were not: 10³ as 103. Save it as PPTX or DOCX."
 
 
 class Run(NamedTuple):
@@ -24,19 +24,18 @@ class RaisedLines:
 
     def __init__(self, texts: Iterable[list[Run]] = ()):
         spellings: dict[str, set[str]] = defaultdict(set)
-        self.is_damaged = False
-        self.in_both_forms: set[str] = set()  # the flat lines that also stand raised
+        self._is_in_doubt = False
         try:
             for runs in texts:
                 for flat, raised in _lines(runs):
                     spellings[flat.strip()].add(raised.strip())
         except struct.error:  # The library may still make sense of the file.
-            self.is_damaged = True
+            self._is_in_doubt = True
 
         self._raised: dict[str, str] = {}
         for flat, (raised, *others) in spellings.items():
             if others:  # The same line stands twice, and the library does not say which is which.
-                self.in_both_forms.add(flat)
+                self._is_in_doubt = True
             elif raised != flat:
                 self._raised[flat] = raised
         self._unused = set(self._raised)
@@ -49,13 +48,9 @@ class RaisedLines:
         self._unused.difference_update(line.strip() for line in lines)
         return "\n".join(_respelt(line, self._raised.get(line.strip())) for line in lines)
 
-    @property
-    def has_figures(self) -> bool:
-        return bool(self._raised or self.in_both_forms)
-
     def notices(self) -> Iterator[Unread]:
         """Once all text has been restored, yield a notice if some figure may have stayed flat."""
-        if self.is_damaged or self.in_both_forms or self._unused:
+        if self._is_in_doubt or self._unused:
             yield Unread(Place(), _NOT_RESTORED)
 
 

@@ -1,4 +1,4 @@
-"""Rewrites the figures that a web page raises, by `<sup>` or by CSS, as superscript characters."""
+"""Rewrites the figures that a web page raises as superscript characters, and marks the text that it strikes out."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from appliance.reader.formats import signs
+from appliance.reader.formats import signs, struck_text
 
 # On a block or a cell, `vertical-align` places the content and raises nothing.
 _INLINE_TAGS = ("sup", "span", "a", "b", "i", "em", "strong", "small", "font")
@@ -16,11 +16,13 @@ _RISE = r"([2-9][0-9]%|0?\.[2-9][0-9]*em)"
 _RAISES = re.compile(
     rf"(vertical-align|font-variant-position)\s*:\s*(super|{_RISE})|(?<!-)top\s*:\s*-{_RISE}", re.IGNORECASE
 )
+_STRIKES = re.compile(r"text-decoration(-line)?\s*:[^;}]*line-through", re.IGNORECASE)
+_WORDS = re.compile(r"\S(?:.*\S)?", re.DOTALL)
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 
 # What a style sheet that we cannot see is taken to raise, and what it may. In code, classes only give colours.
 _USUAL_RULES = ".sup, .super, .superscript { vertical-align: super }"
-_MAY_BE_RAISED = f":is({', '.join(_INLINE_TAGS)}):is([class], [id]):not(pre *, code *)"
+_MAY_BE_RAISED = f":is({', '.join(_INLINE_TAGS)}):is([class], [id], span, small):not(pre *, code *)"
 _BASE = re.compile(r"[0-9]{1,20}\Z")
 
 
@@ -37,14 +39,12 @@ def spell_out(page: LexborHTMLParser, css: str) -> None:
     if lacks_rules:
         for element in page.css(_MAY_BE_RAISED):
             _note_other_reading(element)
+    _mark_struck_text(_styled(page, css, _STRIKES, "del, s, strike"))
 
 
 def raised_elements(page: LexborHTMLParser, css: str) -> list[LexborNode]:
     """Return the elements whose text is raised, in a page that has these rules besides its own."""
-    unseen = [each for each in page.css("[style]") if _RAISES.search(each.attributes["style"] or "")]
-    for selector in {"sup", *_raising_selectors(css + _own_css(page))}:
-        with suppress(SelectolaxError):  # A browser too passes over a selector that it does not know.
-            unseen += page.css(selector)
+    unseen = _styled(page, css, _RAISES, "sup")
     raised = {}
     while unseen:
         element = unseen.pop()
@@ -54,14 +54,38 @@ def raised_elements(page: LexborHTMLParser, css: str) -> list[LexborNode]:
     return list(raised.values())
 
 
+def _styled(page: LexborHTMLParser, css: str, style: re.Pattern[str], tags: str) -> list[LexborNode]:
+    """Return the elements that have a style: by an attribute, by a rule, or by being one of these tags."""
+    elements = [each for each in page.css("[style]") if style.search(each.attributes["style"] or "")]
+    for selector in {tags, *_selectors_of(style, css + _own_css(page))}:
+        with suppress(SelectolaxError):  # A browser too passes over a selector that it does not know.
+            elements += page.css(selector)
+    return elements
+
+
+def _mark_struck_text(unseen: list[LexborNode]) -> None:
+    """Mark each text under these elements by itself, since they may hold whole paragraphs or rows."""
+    seen = set()
+    texts = []
+    while unseen:
+        node = unseen.pop()
+        if node.mem_id not in seen:
+            seen.add(node.mem_id)
+            unseen += node.iter(include_text=True)
+            if node.is_text_node:
+                texts.append(node)
+    for node in texts:
+        node.replace_with(_WORDS.sub(rf"{struck_text.STRUCK}\g<0>{struck_text.AS_AROUND}", node.text_content or ""))
+
+
 def _own_css(page: LexborHTMLParser) -> str:
     return "".join(style.text() for style in page.tags("style"))
 
 
-def _raising_selectors(css: str) -> Iterator[str]:
+def _selectors_of(style: re.Pattern[str], css: str) -> Iterator[str]:
     for rule in _COMMENT.sub("", css).split("}"):
         before, _, declarations = rule.rpartition("{")
-        if _RAISES.search(declarations):
+        if style.search(declarations):
             yield from re.split("[;{]", before)[-1].split(",")  # An `@import` or an `@media` may stand before them.
 
 

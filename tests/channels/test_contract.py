@@ -138,14 +138,35 @@ def test_in_a_room_it_answers_when_addressed_and_then_knows_the_last_lines(omega
 
 def test_an_edit_is_answered_as_one(omega, peer):
     lacking(peer, "edits", "websocket", "irc")
-    if peer.settings.get("SL_POLL_INTERVAL"):
-        pytest.skip("polling finds no edits")
     earlier = peer.say("restart pmup")
     peer.next()
     peer.edit(earlier, "restart pump")
     assert peer.next().text == "re restart pump\n[This is an edit of a message that was sent before]"
     ((origin,),) = omega.rows("SELECT origin FROM items WHERE role = 'user' ORDER BY id DESC LIMIT 1")
     assert origin == ("untrusted" if peer.name == "mattermost" else "owner")
+
+
+def test_an_edit_while_the_service_is_away_is_answered_once(omega, peer):
+    lacking(peer, "history to read edits from", "websocket", "irc", "telegram", "matrix")
+    read = peer.say("open vlave")
+    peer.next()
+    peer.say("start pmup", shared=True, thread=peer.thread)
+    in_thread = peer.last
+    peer.next()
+    settled(omega)
+    omega.stop()
+    peer.edit(read, "open the valve")
+    peer.edit(read, "open valve 2")
+    peer.edit(peer.say("close dor"), "close door")
+    peer.edit(in_thread, in_thread.get("text", in_thread.get("message")).replace("pmup", "pump"))
+    start(omega, peer)
+    answers = sorted(peer.next().text for _ in range(3))
+    assert [text.splitlines()[0] for text in answers] == ["re close door", "re open valve 2", "re start pump"]
+    assert ["This is an edit" in text for text in answers] == [False, True, True]
+    settled(omega)
+    omega.stop()
+    start(omega, peer)
+    assert peer.ask("anything else?") == "re anything else?"
 
 
 def test_a_button_decides_its_one_action_for_the_owner_alone(omega, peer):

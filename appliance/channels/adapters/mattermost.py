@@ -38,7 +38,7 @@ _NOT_A_PERSON = ("from_webhook", "from_bot", "from_oauth_app", "from_plugin")
 
 
 class Mattermost(Adapter):
-    """One bot account. A room's cursor is the time of the last post read, in milliseconds."""
+    """One bot account. A room's cursor is the time of the last post read, in milliseconds. Its edits have another."""
 
     uses = (MM_URL, MM_TOKEN, MM_CHANNEL, *HTTP_SETTINGS)
     limit = 3900  # Old databases hold 4000.
@@ -144,12 +144,27 @@ class Mattermost(Adapter):
                     since = room["last_post_at"] + 1
                 self.host.set_cursor(room["id"], since)
             if room["last_post_at"] >= since and (is_direct or self.listens_in(room["id"])):
+                await self._catch_up_on_edits(room["id"], since)
                 for post in await self._posts_since(room["id"], since):
                     await self._receive(post)
         if is_first_start:
             self.host.set_cursor("began", 1)
         self.host.caught_up()
         self.host.alive()
+
+    async def _catch_up_on_edits(self, room: str, since: int) -> None:
+        """Hand in the edits of posts that we have read. A later post is read once, as it is by now."""
+        read_until = max(since, self.host.cursor(_edits_of(room)) or 0)
+        changed = await self._get(f"/channels/{room}/posts", since=read_until)
+        # An edit leaves the old text behind as a deleted post.
+        posts = [post for post in changed["posts"].values() if not post.get("delete_at")]
+        edited = [post for post in posts if post.get("edit_at", 0) > read_until]
+        edited.sort(key=lambda post: post["edit_at"])
+        for post in edited:
+            if post["create_at"] <= since:
+                await self._receive(post, edited=True)
+            else:
+                self.host.set_cursor(_edits_of(room), post["edit_at"])
 
     async def _posts_since(self, room: str, since: int) -> list[Json]:
         """Return a room's posts in order. They are paged, as the `since` parameter stops at 1000 posts in no order."""
@@ -194,8 +209,15 @@ class Mattermost(Adapter):
             before_restore=self.host.is_behind_a_restore(),
         )
         if edited:
-            incoming = replace(incoming, id=f"{post['id']}:{post['edit_at']}", edited=True, cursor=None)
+            name = _edits_of(post["channel_id"])
+            cursor = Cursor(name, max(post["edit_at"], self.host.cursor(name) or 0))
+            incoming = replace(incoming, id=f"{post['id']}:{post['edit_at']}", edited=True, cursor=cursor)
         await self.host.receive(incoming)
+
+
+def _edits_of(room: str) -> str:
+    """Return the name of the cursor of a room's edits."""
+    return f"{room} edits"
 
 
 def _sender_of(post: Json) -> str:

@@ -29,7 +29,7 @@ from appliance.channels.adapter import (
 from appliance.channels.adapters import slack_messages
 from appliance.channels.adapters.mentions import take_mention
 from appliance.channels.adapters.slack_calls import call
-from appliance.channels.adapters.slack_history import SlackHistory
+from appliance.channels.adapters.slack_history import Missed, SlackHistory
 from appliance.channels.channel_settings import ChannelSettings
 from appliance.channels.http_api import HTTP_SETTINGS, HttpApi, Socket
 from appliance.channels.settings import SL_APP_TOKEN, SL_CHANNEL, SL_POLL, SL_TOKEN, SL_URL
@@ -157,11 +157,11 @@ class Slack(Adapter):
         return await self._api.download(file.handle, max_bytes)
 
     async def _poll(self) -> None:
-        await self._catch_up(CONNECT_DEPTH)
+        await self._catch_up(is_connecting=True)
         with self._reading_old_threads():
             while True:
                 await asyncio.sleep(self.settings[SL_POLL])
-                await self._catch_up(POLL_DEPTH)
+                await self._catch_up(is_connecting=False)
 
     async def _listen_on_socket(self) -> None:
         opened = await call(self._web.apps_connections_open, app_token=self._app_token)
@@ -169,7 +169,7 @@ class Slack(Adapter):
             payloads: asyncio.Queue[Json | None] = asyncio.Queue()
             reader = asyncio.create_task(self._acknowledge(socket, payloads))
             try:
-                await self._catch_up(CONNECT_DEPTH)
+                await self._catch_up(is_connecting=True)
                 with self._reading_old_threads():
                     while payload := await payloads.get():
                         if payload.get("type") == "block_actions":
@@ -197,17 +197,30 @@ class Slack(Adapter):
         finally:
             payloads.put_nowait(None)
 
-    async def _catch_up(self, depth: int) -> None:
+    async def _catch_up(self, *, is_connecting: bool) -> None:
+        depth = POLL_DEPTH
+        if is_connecting:
+            depth = CONNECT_DEPTH
         async for room in self._history.rooms():
             is_direct = bool(room.get("is_im"))
             if not is_direct and not self.listens_in(room["id"]):
                 continue
             self._rooms[room["id"]] = is_direct
             with suppress(RefusedError):  # One that is listed may still be closed to us.
-                for message in await self._history.missed(room["id"], is_direct, depth):
-                    self._follow_thread(message, room["id"])
-                    await self._receive(message, room["id"], is_direct)
+                missed = await self._history.missed(room["id"], is_direct, depth, is_connecting=is_connecting)
+                await self._receive_missed(missed, room["id"], is_direct)
         self.host.caught_up()
+
+    async def _receive_missed(self, missed: Missed, room: str, is_direct: bool) -> None:
+        unread = {message["ts"] for message in missed.messages}
+        for message in missed.edited:
+            if message["ts"] in unread:  # It is read once, as it is by now.
+                self.host.set_cursor(*self._history.edits_cursor(room, slack_messages.edited_at(message)))
+            else:
+                await self._receive(message, room, is_direct, is_edit=True)
+        for message in missed.messages:
+            self._follow_thread(message, room)
+            await self._receive(message, room, is_direct)
 
     @contextmanager
     def _reading_old_threads(self) -> Iterator[None]:
@@ -240,15 +253,17 @@ class Slack(Adapter):
         message = event["message"]
         # A message also changes when it gets a reply, or a link's preview.
         is_edited = message.get("text") != event.get("previous_message", {}).get("text")
-        if is_edited and "edited" in message and message["edited"].get("user") == message.get("user"):
-            await self._receive(message, room, is_direct, edited_at=message["edited"]["ts"])
+        if is_edited and slack_messages.edited_at(message):
+            await self._receive(message, room, is_direct, is_edit=True)
 
-    async def _receive(self, message: Json, room: str, is_direct: bool, edited_at: str = "") -> None:
+    async def _receive(self, message: Json, room: str, is_direct: bool, *, is_edit: bool = False) -> None:
         incoming = self._to_incoming(message, room, is_direct)
         if not incoming:
             return
-        if edited_at:
-            incoming = replace(incoming, id=f"{incoming.id}:{edited_at}", edited=True, cursor=None)
+        if is_edit:
+            edited_at = slack_messages.edited_at(message)
+            cursor = self._history.edits_cursor(room, at_least=edited_at)
+            incoming = replace(incoming, id=f"{incoming.id}:{edited_at}", edited=True, cursor=cursor)
         await self.host.receive(incoming)
 
     def _to_incoming(self, message: Json, room: str, is_direct: bool) -> Incoming | None:

@@ -11,8 +11,9 @@ from typing import Any
 from slack_sdk.web.async_client import AsyncWebClient
 
 from appliance.base.wire import Json, compact
-from appliance.channels.adapter import BusyError, Host, RefusedError
+from appliance.channels.adapter import BusyError, Cursor, Host, RefusedError
 from appliance.channels.adapters.slack_calls import Method, call
+from appliance.channels.adapters.slack_messages import edited_at
 
 LONGEST_PAGE = 500
 MAX_FOLLOWED = 10  # threads of a room that are checked however old they are
@@ -25,10 +26,18 @@ log = logging.getLogger(__name__)
 class _Reading:
     """What a room's history shows."""
 
-    messages: dict[str, Json]  # the new ones, by timestamp
+    messages: dict[str, Json]  # by timestamp
     has_new_replies: dict[str, bool]  # by the thread's timestamp
     began: str  # when we began to read, by Slack's clock if that is ahead of ours
     oldest_read: str = ""  # if the room has older messages
+
+
+@dataclass(frozen=True)
+class Missed:
+    """What has happened in a room, each in order."""
+
+    messages: list[Json]  # and replies
+    edited: list[Json]  # of those, and of the ones that we have read
 
 
 @dataclass(frozen=True)
@@ -61,22 +70,34 @@ class SlackHistory:
             for room in page["channels"]:
                 yield room
 
-    async def missed(self, room: str, is_direct: bool, depth: int) -> list[Json]:
-        """Return a room's unread messages and replies, in order.
+    async def missed(self, room: str, is_direct: bool, depth: int, *, is_connecting: bool) -> Missed:
+        """Return what is unread in a room.
 
         History comes newest first and without replies, and a bot cannot ask which threads have new ones. So at least
         `depth` messages are read for their threads, and the threads that we follow are asked outright. The older
-        threads are noted as a gap.
+        threads are noted as a gap. Only a message itself shows that it was edited, so on connecting, the last reply
+        that we followed in each thread is read again.
         """
         since = self._cursor_of(room, is_direct)
         reading = await self._read_history(room, since, depth)
         if reading.oldest_read:
             self._widen_gap(room, since, reading)
-        for thread, is_new in reading.has_new_replies.items():
-            if is_new:
-                reading.messages.update(await self._replies(room, thread, since))
-        # One that came after we began to read would move the cursor past others that we have not seen.
-        return [reading.messages[ts] for ts in sorted(reading.messages) if since < ts <= reading.began]
+        threads = {thread: since for thread, is_new in reading.has_new_replies.items() if is_new}
+        if is_connecting:
+            threads |= {thread: min(since, _just_before(ts)) for thread, ts in self._followed(room).items()}
+        for thread, after in threads.items():
+            reading.messages.update(await self._replies(room, thread, after))
+
+        # What came after we began to read would move a cursor past others that we have not seen.
+        messages = [reading.messages[ts] for ts in sorted(reading.messages) if since < ts <= reading.began]
+        edits_since = str(self.edits_cursor(room, at_least=since).value)
+        edited = [each for each in reading.messages.values() if edits_since < edited_at(each) <= reading.began]
+        return Missed(messages, sorted(edited, key=edited_at))
+
+    def edits_cursor(self, room: str, at_least: str) -> Cursor:
+        """Return the cursor that has the time of the last edit read, or this time if it is later."""
+        name = f"{room} edits"
+        return Cursor(name, max(at_least, self._host.cursor(name) or ""))
 
     async def old_replies(self, room: str) -> AsyncIterator[tuple[Json, bool]]:
         """Yield the replies in a room's gap, each with whether it came before a restore. Then close the gap.
@@ -168,9 +189,9 @@ class SlackHistory:
                 ts = message["ts"]
                 latest_reply = message.get("latest_reply", "")
                 if is_first_page:
-                    reading.began = max(reading.began, ts, latest_reply)
+                    reading.began = max(reading.began, ts, latest_reply, edited_at(message))
                 reading.has_new_replies[ts] = latest_reply > since
-                if ts > since:
+                if ts > since or edited_at(message):
                     reading.messages[ts] = message
             count += len(messages)
             if count >= depth and messages and messages[-1]["ts"] <= since:
@@ -190,6 +211,10 @@ class SlackHistory:
             self._host.alive()
             yield page
             cursor = page.get("response_metadata", {}).get("next_cursor", "")
+
+
+def _just_before(ts: str) -> str:
+    return _timestamp(float(ts) - 1)
 
 
 def _timestamp(seconds: float) -> str:

@@ -74,3 +74,11 @@ def _plain_link(link: re.Match[str]) -> str:
     if label in (target, re.sub(r"\A\w+:(//)?", "", target)):  # Slack made a link of what was typed.
         return label
     return f"{label} ({target})"
+
+
+def edited_at(message: Json) -> str:
+    """Return when a message's own author last edited it, or ""."""
+    edit = message.get("edited")
+    if not edit or edit.get("user") != message.get("user"):
+        return ""
+    return str(edit["ts"])

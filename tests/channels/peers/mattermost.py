@@ -17,6 +17,10 @@ def error(status, message):
     return web.json_response({"id": "api.error", "message": message, "status_code": status}, status=status)
 
 
+def changed_at(post):
+    return max(post["create_at"], post.get("edit_at", 0), post.get("delete_at", 0))
+
+
 class Mattermost(Fake):
     name = "mattermost"
 
@@ -24,6 +28,7 @@ class Mattermost(Fake):
         super().__init__(tls)
         self.settings = {"MM_URL": self.url, "MM_BOT_TOKEN": TOKEN}
         self.posts = defaultdict(list)
+        self.old_texts = defaultdict(list)  # An edit keeps them as deleted posts.
         self.uploads = {}
         self.rooms = ROOMS  # that the bot is in
         self.thread = self.do(self._post("shared", "ana", "said before the bot came", ""))["id"]
@@ -50,7 +55,9 @@ class Mattermost(Fake):
         self.say(text, thread=earlier["id"], **how)
 
     def edit(self, earlier, text):
-        earlier |= {"message": text, "edit_at": int(time.time() * 1000)}
+        now = int(time.time() * 1000) + 1
+        self.old_texts[earlier["channel_id"]].append(earlier | {"id": uuid.uuid4().hex[:26], "delete_at": now})
+        earlier |= {"message": text, "edit_at": now}
         self.do(self.push({"event": "post_edited", "data": {"post": json.dumps(earlier)}, "seq": 1}))
 
     def replay(self):
@@ -71,7 +78,7 @@ class Mattermost(Fake):
         return next((post for posts in self.posts.values() for post in posts if post["id"] == post_id), None)
 
     def _channel(self, room):
-        last = self.posts[room][-1]["create_at"] if self.posts[room] else 0
+        last = max(map(changed_at, self.posts[room]), default=0)
         return {"id": room, "type": "O" if room == "shared" else "D", "last_post_at": last}
 
     async def handle(self, request):
@@ -91,8 +98,7 @@ class Mattermost(Fake):
                 user = "idclaw" if user == "me" else user
                 return web.json_response({"id": user, "username": user[2:]})
             case ["channels", room, "posts"]:
-                size = min(int(request.query.get("per_page", 60)), 200)
-                posts = self.posts[room][::-1][int(request.query.get("page", 0)) * size :][:size]
+                posts = self._posts(room, request.query)
                 return web.json_response({"order": [p["id"] for p in posts], "posts": {p["id"]: p for p in posts}})
             case ["files", handle]:
                 return web.Response(body=self.files[handle])
@@ -103,6 +109,12 @@ class Mattermost(Fake):
             case ["posts"]:
                 return await self._message(request, await request.json())
         return error(404, "Sorry, we could not find the page.")
+
+    def _posts(self, room, query):
+        if since := int(query.get("since", 0)):
+            return [post for post in self.posts[room] + self.old_texts[room] if changed_at(post) > since][:1000]
+        size = min(int(query.get("per_page", 60)), 200)
+        return self.posts[room][::-1][int(query.get("page", 0)) * size :][:size]
 
     async def _upload(self, request):
         if not {"channel_id", "filename"} <= request.query.keys() or not request.content_length:

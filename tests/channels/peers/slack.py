@@ -74,6 +74,9 @@ class Slack(Fake):
 
     def edit(self, earlier, text):
         message = earlier | {"text": text, "edited": {"user": earlier["user"], "ts": f"{time.time():.6f}"}}
+        for stored in self.messages[earlier["channel"]]:
+            if stored["ts"] == earlier["ts"]:
+                stored |= {"text": text, "edited": message["edited"]}
         change = {"subtype": "message_changed", "message": message, "previous_message": earlier}
         where = {name: earlier[name] for name in ("type", "channel", "channel_type")}
         self.do(self._envelope(where | change | {"ts": message["edited"]["ts"]}))

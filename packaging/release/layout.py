@@ -1,7 +1,9 @@
 """Where the steps of `make dist` find each other's work."""
 
+import re
 import shutil
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -24,14 +26,21 @@ def run(*command: object, cwd: Path | None = None) -> str:
     return subprocess.run(words, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def replace_with_bytecode(folder: Path, root: Path, docstrings: bool = True) -> None:
-    """Put bytecode in the place of each source file in a folder. A traceback names the file from `root` on."""
+def replace_with_bytecode(folder: Path, root: Path, docstrings: bool = True, kept: Sequence[Path] = ()) -> None:
+    """Put bytecode in the place of each source file in a folder, or beside it in the folders that are `kept`.
+
+    A traceback names the file from `root` on.
+    """
     options = ["-b", "-s", root]
     if not docstrings:
         options += ["-o", "2"]
+    if kept:
+        run(*COMPILE_ALL, "-s", root, *kept)
+        options += ["-x", "|".join(f"^{re.escape(str(each))}/" for each in kept)]
     run(*COMPILE_ALL, *options, folder)
     for source in list(folder.rglob("*.py")):
-        source.unlink()
+        if source.with_suffix(".pyc").exists():
+            source.unlink()
 
 
 def remove(path: Path) -> None:

@@ -4,7 +4,7 @@ import shutil
 import sysconfig
 from pathlib import Path
 
-from layout import COMPILE_ALL, LIBRARIES, STRIP, TOOLCHAIN, VENDOR, remove, replace_with_bytecode, run
+from layout import LIBRARIES, STRIP, TOOLCHAIN, VENDOR, remove, replace_with_bytecode, run
 
 UNUSED = [
     ".done",
@@ -102,13 +102,7 @@ def replace_sources() -> None:
     """Put bytecode in the place of each source file, or beside it where the source must stay."""
     for name in NO_DOCSTRINGS:
         replace_with_bytecode(VENDOR / name, VENDOR, docstrings=False)
-    kept = [VENDOR / name for name in KEEP_SOURCE]
-    run(*COMPILE_ALL, "-s", VENDOR, *kept)
-    kept_pattern = f"^{VENDOR}/({'|'.join(KEEP_SOURCE)})/"
-    run(*COMPILE_ALL, "-s", VENDOR, "-b", "-x", kept_pattern, VENDOR)
-    for source in list(VENDOR.rglob("*.py")):
-        if source.with_suffix(".pyc").exists():
-            source.unlink()
+    replace_with_bytecode(VENDOR, VENDOR, kept=[VENDOR / name for name in KEEP_SOURCE])
 
 
 def main() -> None:

@@ -78,3 +78,29 @@ def test_each_chat_is_told_once_that_its_messages_since_the_backup_were_not_run(
         assert peer.unread() == []
         assert len(model.bodies) == 2
         assert [person["role"] for person in omega.ctl("owners", "list")["people"]] == ["owner"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("what", ["an edit", "a reply in an old thread"])
+def test_what_slack_finds_further_back_is_not_run_again_either(omega, model, make_peer, what, tmp_path):
+    with make_peer("slack") as slack:
+        for _ in range(1100):
+            slack.post("CROOM", {"user": "UEVE", "text": "chatter"})
+        run(omega, slack)
+        earlier = slack.say("pay the blil")
+        slack.next()
+        settled(omega)
+        omega.ctl("backup", tmp_path / "backup")
+        if what == "an edit":
+            slack.edit(earlier, "pay the bill")
+        else:
+            slack.say("pay the bill", shared=True, thread=slack.thread)
+        assert slack.next().text.startswith("re pay the bill")
+        settled(omega)
+        omega.stop()
+        omega.run("ctl", "restore", tmp_path / "backup", "--replace")
+
+        start(omega, slack)
+        assert slack.next().text == ALL_BEFORE_RESTORE
+        settled(omega)
+        assert len(model.bodies) == 2

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from appliance import app
@@ -17,6 +18,7 @@ from appliance.core.store.audit import Audit
 from appliance.core.turn.turn import Recorder, Turn
 from appliance.sandbox.process import Spawner
 from benchmarks import Figure, async_median_ms, median_ms
+from tests.harness import write
 
 RUNS = 201
 PAUSE = 0.01  # A model thinks between calls, so they do not come back to back.
@@ -34,9 +36,9 @@ async def with_agent(folder, work, idle=math.inf):
             await agent.close()
 
 
-async def confined_true(core, pause=PAUSE, runs=RUNS):
+async def confined_true(core, pause=PAUSE, runs=RUNS, project=""):
     async def run():
-        job = core.sandbox.tool_job("shell", argv=("/bin/sh", "-c", "true"))
+        job = core.sandbox.tool_job("shell", argv=("/bin/sh", "-c", "true"), folder=project)
         assert (await core.sandbox.spawner.run(job, 10)).code == 0
 
     return await async_median_ms(run, runs, pause)
@@ -70,6 +72,12 @@ async def verify(core):
     return audit.finish()["entries"] / (time.perf_counter() - start)
 
 
+def make_project(folder, count):
+    """Ten files a folder is usual for a package manager's tree."""
+    write(folder, {f"{number // 1000}/{number // 10}/{number}.js": "" for number in range(count)})
+    return str(folder)
+
+
 def measure(folder):
     def figure(work, idle=math.inf):
         return asyncio.run(with_agent(folder, work, idle))
@@ -82,6 +90,9 @@ def measure(folder):
     words = [sys.executable, "-m", "tests.sandbox.launch", "no_namespaces", sys.executable, "-m", __name__, folder]
     fallback = subprocess.run(words, cwd=PACKAGE.parent, capture_output=True, check=True).stdout
     yield Figure("the same on a host with no namespaces, as under the unit", float(fallback), "ms", at_most=5)
+    for count in (10_000, 100_000):
+        in_project = partial(confined_true, runs=11, project=make_project(folder / f"project-{count}", count))
+        yield Figure(f"a confined `true` in a project of {count:,} files", figure(in_project), "ms")
     if bwrap := shutil.which("bwrap"):
         words = [bwrap, "--unshare-all", "--ro-bind", "/", "/", "/bin/sh", "-c", "true"]
         yield Figure("bubblewrap's `true`", median_ms(lambda: subprocess.run(words, check=True), RUNS), "ms")

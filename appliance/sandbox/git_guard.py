@@ -30,7 +30,7 @@ _COMMONDIR_OF_WORKTREE = re.compile(r"\.git/worktrees/[^/]+/commondir")
 
 _SECTION = re.compile(r'\[([A-Za-z]+)( "[^"\\]*")?\]')
 _SETTING = re.compile(r"([A-Za-z-]+)[ \t]*=[ \t]*([^\\]*)")
-# What `git init`, `git config user.name`, `git remote add` and a tracking branch write. None of it names a program.
+# What `git init`, `git clone`, `git config user.name` and a tracking branch write. None of it names a program.
 _HARMLESS = re.compile(
     r"""
       core\.(repositoryformatversion|filemode|logallrefupdates|ignorecase|symlinks|autocrlf)=\w+
@@ -39,6 +39,8 @@ _HARMLESS = re.compile(
     | (commit\.gpgsign|pull\.rebase|pull\.ff|init\.defaultbranch)=[\w-]+
     | branch\.(remote|rebase)=[\w.-]+
     | branch\.(merge|vscode-merge-base)=.*
+    | advice\.\w+=\w+
+    | remote\.tagopt=--(no-)?tags
     | remote\.fetch=.*
     | remote\.url=(https://|ssh://\w|git@\w).*
     """,

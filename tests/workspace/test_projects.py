@@ -155,5 +155,7 @@ def test_ordinary_git_is_left_alone(talk, tmp_path):
     (tmp_path / "new").mkdir()
     command = """set -e; git init -qb main; git config user.name Bot; git commit -qm Start --allow-empty
         git remote add origin https://example.org/a.git; git checkout -qb fix --track main; git stash -q
+        git -c url."$PWD".insteadOf=https://example.org/a clone -qc advice.detachedHead=false --no-tags \\
+            https://example.org/a deps/a
         git worktree add -q other main; git gc -q; git log --format=%an"""
     assert in_project(talk, tmp_path / "new", call("shell", command=command)) == ["Bot\n[exit code 0]"]

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from appliance.automation.api import HOW_TO_ANSWER, EventLog, Firing, Limits, Runs, new_event
 from appliance.base.text import clip, local_time, one_line
-from appliance.core.erasure.scan import Pace
+from appliance.core.erasure.scan import pause
 from appliance.core.message import OWNER
 from appliance.core.store.store import Store
 from appliance.models.model import Model
@@ -42,7 +42,6 @@ class Announcer:
 
     async def announce(self, name: str, sighting: Sighting, now: float, applied: Mapping[int, Remedy]) -> None:
         """Tell all that is due of a watch. `applied` has the runs of this check, by finding."""
-        pace = Pace()
         after = 0
         while page := self._findings.page(name, after, FINDINGS_AT_ONCE):
             watch = self._watches.get(name)  # It may have been silenced meanwhile.
@@ -51,7 +50,7 @@ class Announcer:
             with self._store.transaction():
                 self._announce_page(watch, page, sighting, now, applied)
             after = page[-1].id
-            await pace.pause_if_due()
+            await pause()
 
     def _announce_page(
         self, watch: Watch, page: Sequence[OpenFinding], sighting: Sighting, now: float, applied: Mapping[int, Remedy]

@@ -14,6 +14,11 @@ PAGE = 50  # rows in memory at once
 T = TypeVar("T")
 
 
+async def pause() -> None:
+    """Let the service do its other work."""
+    await asyncio.sleep(PAUSE)
+
+
 class Pace:
     """Times the slices of one piece of work."""
 
@@ -29,7 +34,7 @@ class Pace:
         """Pause if this slice is used up, and return whether it was."""
         if not self.is_due:
             return False
-        await asyncio.sleep(PAUSE)
+        await pause()
         self._slice_end = time.monotonic() + SLICE
         return True
 
@@ -49,14 +54,17 @@ async def take_steps(steps: Iterable[None]) -> None:
 
 
 async def write_in_slices(store: Store, steps: Iterator[None]) -> None:
-    """Carry through work that yields after each short write, with a transaction for each slice."""
-    pace = Pace()
-    while True:
-        with store.transaction():
+    """Carry through work that yields after each short write, with a transaction for each slice.
+
+    They are not synced, so this suits only what can be worked out again.
+    """
+    has_more = True
+    while has_more:
+        await pause()
+        pace = Pace()
+        with store.transaction(sync=False):
             has_more = any(pace.is_due for _ in steps)
-        if not has_more:
-            return
-        await pace.pause_if_due()
+    await pause()
 
 
 async def select(store: Store, table: str, columns: str, clauses: str, *values: object) -> AsyncIterator[Row]:

@@ -13,7 +13,7 @@ from appliance.base.paths import Home
 from appliance.core.events import Events
 from appliance.core.feature import Feature, Features, migrations_beside
 from appliance.core.gate.approvals import Approvals
-from appliance.core.gate.authority import Authority, Evidence
+from appliance.core.gate.authority import Authority, ProvenCondition
 from appliance.core.gate.effects import (
     ActsOnHost,
     Ask,
@@ -263,7 +263,7 @@ RESTART = ActsOnHost("restart", {}, "it runs `restart a`", terms="one", on_proof
 
 class Finding(Feature):
     async def confirm(self, situation, act):
-        return Evidence("a1", {}, "a has failed")
+        return ProvenCondition("{}", "a has failed")
 
 
 def test_an_act_on_the_host_runs_unasked_only_on_evidence_that_leaves_a_stranger_no_choice(bench):

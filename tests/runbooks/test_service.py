@@ -230,6 +230,18 @@ def test_forget_takes_the_runs_that_hold_a_phrase(plant):
 
 
 @pytest.mark.slow
+def test_the_finding_that_is_meant_is_shown_and_forget_reaches_the_other_rows(own):
+    own.install_pack(own.table)
+    own.table.write_text("name,state\na,down\nb,down\nнасос Зарница,up\n")
+    waiting = own.start("start", pump="b")
+    assert "Pump b has stopped\n    pump, line 3: name b, state down" in waiting["text"]
+    assert own.approve(waiting)["status"] == "done"
+    own.omega.ctl("memory", "forget", "зарница", "--all", "--yes")
+    assert own.call("runbook history")["runs"] == []
+    assert "Зарница" not in str(own.call("journal show", limit=100))
+
+
+@pytest.mark.slow
 def test_a_condition_is_shown_and_is_worked_out_again_after_the_approval(own):
     own.install_pack(own.table)
     assert own.start("start", pump="b")["status"] == "not_needed"

@@ -161,9 +161,10 @@ def test_a_picture_in_a_workbook_is_marked():
     sheet.add_image(SheetPicture(io.BytesIO(saved(scan("12 bar")))))
     book.save(file := io.BytesIO())
     assert text("a.xlsx", file.getvalue()) == "[picture: Picture]"
-    picture = "<table:shapes><draw:frame><draw:image/></draw:frame></table:shapes>"
+    picture = "<table:shapes><draw:frame><draw:image/></draw:frame>"
+    picture += "<draw:frame><draw:text-box><text:p>See page 2</text:p></draw:text-box></draw:frame></table:shapes>"
     sheet = OPEN_TABLE.replace("<table:table-row>", f"{picture}<table:table-row>", 1)
-    assert text("a.ods", open_document("spreadsheet", sheet)) == f"{TABLE}\n\n[picture]"
+    assert text("a.ods", open_document("spreadsheet", sheet)) == f"{TABLE}\n\n[picture]\n\nSee page 2"
 
 
 @pytest.mark.parametrize(("side", "is_marked"), [(300, True), (50, False)])

@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from appliance.reader.formats import old_powerpoint
-from appliance.reader.formats.raised_lines import RaisedLines
+from appliance.reader.formats.raised_lines import RaisedLines, Run
 from tests.harness.documents import open_document, relationships, zipped
 from tests.reader.helpers import items, passages, text, unread
 from tests.tables.helpers import declare, rows, why_unknown
@@ -79,6 +79,7 @@ def test_an_xls_file_may_have_a_text_both_raised_and_flat():
     header = struct.pack("<HB", 1, 0) + b"n"
     flat = struct.pack("<HB", 3, 0) + b"103"
     raised = struct.pack("<HBH", 3, 0x08, 1) + b"103" + struct.pack("<2H", 2, RAISED_FONT)
+    assert rows(declare("n: number"), xls(2, header + flat, width=1), "a.xls") == [(103,)]
     both = xls(3, header + flat + raised, width=1)
     assert "| 103 |\n| 10³ |" in text("a.xls", both)
     assert rows(declare("n: text"), both, "a.xls") == [("103",), ("10³",)]
@@ -173,6 +174,10 @@ def test_a_slide_keeps_a_raised_figure_and_names_one_that_was_not_put_back():
     assert list(lines.notices())
     assert lines.restore("10-3 bar") == "10⁻³ bar"
     assert not list(lines.notices())
+
+    flat = [Run("10-3 bar".encode("utf-16-le"), is_raised=False)]
+    (notice,) = RaisedLines([*old_powerpoint.texts(ppt), flat]).notices()
+    assert "10³ as 103" in str(notice)
 
 
 def with_formula(result, flags=0, **book):

@@ -71,6 +71,17 @@ def test_in_a_workbook(make):
     assert "~~85~~60" in why_unknown(declare("n: number"), make(), name)
 
 
+def test_only_the_struck_cell_of_a_row_is_marked():
+    book = Workbook()
+    sheet = book.active
+    sheet["AA2"], sheet["AB2"] = 85, 60
+    sheet["AA2"].font = Font(strike=True)
+    sheet["AB2"].font = Font(strike=False, bold=True)
+    sheet["AC2"] = CellRichText(TextBlock(InlineFont(strike=True), "85"), "60")
+    book.save(file := io.BytesIO())
+    assert "| ~~85~~ | 60 | ~~85~~60 |" in text("a.xlsx", file.getvalue())
+
+
 def test_in_prose_and_on_a_slide():
     paragraph = '<text:p><text:span text:style-name="older">85</text:span>60</text:p>'
     slide = f"<draw:page><draw:frame>{paragraph}</draw:frame></draw:page>"
@@ -111,6 +122,14 @@ def test_in_a_web_page(markup, expected):
 )
 def test_in_a_pdf(drawn, expected):
     assert text("a.pdf", pdf(f"BT /F1 12 Tf 72 700 Td (8560 Nm) Tj ET {drawn}".encode())) == expected
+
+
+def test_a_list_that_is_struck_out_is_no_table():
+    items = [
+        f"BT /F1 12 Tf 72 {y} Td ({number}.) Tj 30 0 Td (85) Tj ET 72 {y + 3} 43.3 0.6 re f"
+        for number, y in [(1, 700), (2, 686)]
+    ]
+    assert text("a.pdf", pdf(" ".join(items).encode())) == "~~1. 85~~\n~~2. 85~~"
 
 
 def test_a_reviewer_strikes_out_a_cell_of_a_pdf():

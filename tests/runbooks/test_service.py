@@ -275,9 +275,12 @@ def test_on_proof_it_runs_unasked_within_its_rate_and_the_receipt_checks_elsewhe
 
     assert 'Its condition held: plant.stopped("a").' in check(receipt, 0)
     assert "changed after it was signed" in check({**receipt, "run": {**receipt["run"], "outcome": "failed"}}, 1)
-    # Each audit holds by itself, but a run's signature is for its own.
-    earlier = own.omega.ctl("runbook", "receipt", run["id"] - 1)["audit"]
-    assert "changed after it was signed" in check({**receipt, "audit": {**earlier, "signature": "00"}}, 1)
+    assert "changed after it was signed" in check({**receipt, "audit": {**receipt["audit"], "signature": "00"}}, 1)
+    # Another audit holds by itself, and has the same finding, but a run's signature is for its own.
+    own.omega.ctl("audit", "plant", "--at", "2026-03-01", "--receipt", tmp_path / "other.json", code=3)
+    another = json.loads((tmp_path / "other.json").read_text())
+    check(another, 0)
+    assert "changed after it was signed" in check({**receipt, "audit": another}, 1)
     assert "does not hold" in check({**receipt, "audit": {**receipt["audit"], "findings": []}}, 1)
 
     # Not even the holder of the key can sign a run that its audit does not bear out.

@@ -51,9 +51,7 @@ def open_document(text_rows, merged=""):
     body = "".join(f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in text_rows)
     if merged:
         body = body.replace(cell.format(merged), cell.replace(">", ' table:number-rows-spanned="2">', 1).format(merged))
-    spaces = " ".join(
-        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("table", "office", "text")
-    )
+    spaces = 'xmlns:table="table" xmlns:office="office" xmlns:text="text"'
     saved = io.BytesIO()
     with zipfile.ZipFile(saved, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")

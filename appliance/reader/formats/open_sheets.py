@@ -11,19 +11,12 @@ from xml.etree.ElementTree import Element
 
 from appliance.reader.formats import formulas, open_styles, pasted, raised_figures
 from appliance.reader.formats.open_styles import CONTENT
-from appliance.reader.formats.package import Package, named, text_under
+from appliance.reader.formats.package import Package, attribute, local_name, named, text_under
 from appliance.reader.formats.sheet_styles import Position, SheetStyles
 
 MAX_COLUMNS = 16_384  # as in LibreOffice
 
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_SHEET = f"{_TABLE}table"
-_COLUMN = f"{_TABLE}table-column"
-_ROW = f"{_TABLE}table-row"
-_PARTS = (_COLUMN, _ROW, f"{_TABLE}shapes")
-_DEFAULT_STYLE = f"{_TABLE}default-cell-style-name"
-_VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
-
+_PARTS = ("table-column", "table-row", "shapes")
 _SPANS_ROWS = re.compile(rb'number-rows-spanned="(?!1")')
 _HAS_REMARKS = re.compile(rb"<(?:office:annotation|draw:)")
 _SHAPES = ("frame", "custom-shape", "rect", "ellipse", "caption")
@@ -66,8 +59,10 @@ def merges(package: Package, sheet: str) -> list[tuple[Position, Position]]:
         return []
     found = []
     for part in _parts(package):
+        if part.sheet != sheet:
+            continue
         for cell, columns in _cells(part.element):
-            if part.sheet == sheet and (height := _count(cell, "rows-spanned")) > 1:
+            if (height := _count(cell, "rows-spanned")) > 1:
                 top = part.rows.start
                 left = columns.start
                 found.append(((top, left), (top + height - 1, left + _count(cell, "columns-spanned") - 1)))
@@ -80,15 +75,16 @@ def _parts(package: Package) -> Iterator[_Part]:
     rows = range(0)
     depth = 0  # of tables. A text box may hold another.
     for event, element in ElementTree.iterparse(io.BytesIO(package.read(CONTENT)), ("start", "end")):
-        if element.tag == _SHEET and event == "start":
+        name = local_name(element)
+        if name == "table" and event == "start":
             depth += 1
             if depth == 1:
-                sheet = element.get(f"{_TABLE}name", "")
+                sheet = attribute(element, "name")
                 rows = range(0)
-        elif element.tag == _SHEET:
+        elif name == "table":
             depth -= 1
-        elif event == "end" and depth == 1 and element.tag in _PARTS:
-            if element.tag == _ROW:
+        elif event == "end" and depth == 1 and name in _PARTS:
+            if name == "table-row":
                 rows = range(rows.stop, rows.stop + _count(element, "rows-repeated"))
             yield _Part(sheet, element, rows)
             element.clear()
@@ -106,13 +102,13 @@ def _struck_cells(parts: Iterator[_Part], strikes: Mapping[str, bool]) -> Iterat
     """A cell has its own style, or else its row's, or else its column's."""
     column_styles: dict[int, str] = {}
     for _, element, rows in parts:
-        default = element.get(_DEFAULT_STYLE, "")
-        if element.tag == _COLUMN:
+        default = attribute(element, "default-cell-style-name")
+        if local_name(element) == "table-column":
             end = min(len(column_styles) + _count(element, "columns-repeated"), MAX_COLUMNS)
             column_styles.update(dict.fromkeys(range(len(column_styles), end), default))
         for cell, columns in _cells(element):
-            if cell.get(_VALUE_TYPE):  # An empty one may be repeated to the sheet's far corner.
-                style = cell.get(f"{_TABLE}style-name", default)
+            if attribute(cell, "value-type"):  # An empty one may be repeated to the sheet's far corner.
+                style = attribute(cell, "style-name") or default
                 struck = [column for column in columns if strikes.get(style or column_styles.get(column, ""))]
                 yield from itertools.product(rows, struck)
 
@@ -127,4 +123,4 @@ def _remarks(part: Element) -> Iterator[str]:
 
 
 def _count(element: Element, what: str) -> int:
-    return int(element.get(f"{_TABLE}number-{what}", 1))
+    return int(attribute(element, f"number-{what}") or 1)

@@ -48,14 +48,15 @@ def _cells(text_page: pdfium.PdfTextPage, line: str, start: int, struck: Set[int
     def measure(index: int) -> bool:
         return bool(raw.FPDFText_GetLooseCharBox(text_page.raw, start + index, ctypes.byref(box)))
 
-    for word in _WORD.finditer(line):
+    words = list(_WORD.finditer(line))
+    for position, word in enumerate(words):
         if not measure(word.start()):
             return []
         left = box.left
         height = box.top - box.bottom
         measure(word.end() - 1)
         text = _with_marks(word[0], start + word.start(), struck)
-        follows_bullet = len(cells) == 1 and _BULLET.fullmatch(cells[0].text)
+        follows_bullet = position == 1 and _BULLET.fullmatch(words[0][0])
         if cells and (left - cells[-1].right < GAP * height or follows_bullet):
             cells[-1] = _Cell(f"{cells[-1].text} {text}", cells[-1].left, box.right)
         else:

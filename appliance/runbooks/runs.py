@@ -21,7 +21,7 @@ from appliance.secrets.masking import masked
 
 KEPT_RUNS = 500
 NO_AUDIT = "null"
-MAX_JOURNALLED_CHARS = 1 << 18  # of an audit. With a longer one, the journal gets the run's receipt without it
+MAX_JOURNALLED_CHARS = 1 << 18  # of an audit. Of a longer one, the journal gets only the signature
 
 _COLUMNS = "id, receipt, record, output"
 _OF_RUNBOOK = "(?1 = '' OR ?1 = record ->> 'runbook')"
@@ -107,7 +107,8 @@ class Runs:
         if sweep.target.session:
             return bool(row["session"] == sweep.target.session)
         record = json.loads(row["record"])
-        audit = self._row(row["id"])["audit"]  # One at a time, as each may be large.
+        # One at a time, as each may be large.
+        audit = self._store.value("SELECT audit FROM runbook_runs WHERE id = ?", row["id"])
         own_texts = texts_in([record["arguments"], record["asked_by"], row["output"]])
         async for text in paced(chain(own_texts, texts_in_json(audit))):
             if sweep.holds(text):

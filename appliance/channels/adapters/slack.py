@@ -38,10 +38,7 @@ from appliance.core.turn.sent_files import File
 MRKDWN = markup.Style(block="```\n{}\n```", code="`{}`", bold="*{}*")
 WORKING = "eyes"  # the reaction on a message that is being answered
 REMOVAL_PATIENCE = 3.0  # seconds
-# A room's last messages whose threads are checked.
-CONNECT_DEPTH = 1000
-POLL_DEPTH = 100
-OLD_THREADS_INTERVAL = 3600  # seconds between readings of the threads beyond those
+OLD_THREADS_INTERVAL = 3600  # seconds between readings of the threads that catching up has left
 
 log = logging.getLogger(__name__)
 
@@ -198,16 +195,13 @@ class Slack(Adapter):
             payloads.put_nowait(None)
 
     async def _catch_up(self, *, is_connecting: bool) -> None:
-        depth = POLL_DEPTH
-        if is_connecting:
-            depth = CONNECT_DEPTH
         async for room in self._history.rooms():
             is_direct = bool(room.get("is_im"))
             if not is_direct and not self.listens_in(room["id"]):
                 continue
             self._rooms[room["id"]] = is_direct
             with suppress(RefusedError):  # One that is listed may still be closed to us.
-                missed = await self._history.missed(room["id"], is_direct, depth, is_connecting=is_connecting)
+                missed = await self._history.missed(room["id"], is_direct, is_connecting=is_connecting)
                 await self._receive_missed(missed, room["id"], is_direct)
         self.host.caught_up()
 

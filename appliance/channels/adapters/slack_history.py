@@ -15,6 +15,9 @@ from appliance.channels.adapter import BusyError, Cursor, Host, RefusedError
 from appliance.channels.adapters.slack_calls import Method, call
 from appliance.channels.adapters.slack_messages import edited_at
 
+# A room's last messages whose threads are checked.
+CONNECT_DEPTH = 1000
+POLL_DEPTH = 100
 LONGEST_PAGE = 500
 MAX_FOLLOWED = 10  # threads of a room that are checked however old they are
 FOLLOWED_FOR = 30 * 86_400  # seconds
@@ -70,14 +73,17 @@ class SlackHistory:
             for room in page["channels"]:
                 yield room
 
-    async def missed(self, room: str, is_direct: bool, depth: int, *, is_connecting: bool) -> Missed:
+    async def missed(self, room: str, is_direct: bool, *, is_connecting: bool) -> Missed:
         """Return what is unread in a room.
 
-        History comes newest first and without replies, and a bot cannot ask which threads have new ones. So at least
-        `depth` messages are read for their threads, and the threads that we follow are asked outright. The older
+        History comes newest first and without replies, and a bot cannot ask which threads have new ones. So the last
+        messages are read for their threads, and the threads that we follow are asked outright. The older
         threads are noted as a gap. Only a message itself shows that it was edited, so on connecting, the last reply
         that we followed in each thread is read again.
         """
+        depth = POLL_DEPTH
+        if is_connecting:
+            depth = CONNECT_DEPTH
         since = self._cursor_of(room, is_direct)
         reading = await self._read_history(room, since, depth)
         if reading.oldest_read:

@@ -59,7 +59,7 @@ def remarks(package: Package) -> dict[str, list[str]]:
 def _sheet_members(package: Package) -> dict[str, str]:
     """Return the member of each sheet, by its name."""
     workbook = package.main_member()
-    members = {each.id: each.target for each in package.related(workbook, "worksheet") if each.target in package.names}
+    members = package.members(workbook, "worksheet")
     sheets = {}
     for kind, body in _records(package.read(workbook)):
         if kind == _BRT_BUNDLE_SH:
@@ -131,7 +131,7 @@ def _with_marks(strings: bytes, fonts: Sequence[Font]) -> bytes:
 
 def _comments(package: Package, sheet_member: str) -> Iterator[str]:
     position = (0, 0)
-    for name in package.names.intersection(each.target for each in package.related(sheet_member, "comments")):
+    for name in package.members(sheet_member, "comments").values():
         for kind, body in _records(package.read(name)):
             if kind == _BRT_BEGIN_COMMENT:
                 position = struct.unpack_from("<4xI4xI", body)

@@ -94,6 +94,10 @@ class Package:
                 found.append(Relationship(entry.get("Id", ""), kind, target))
         return found
 
+    def members(self, name: str, *kinds: str) -> dict[str, str]:
+        """Return the names of the related members that the package really has, by the ids that refer to them."""
+        return {each.id: each.target for each in self.related(name, *kinds) if each.target in self.names}
+
     def main_member(self) -> str:
         """Return the name of an Office file's document, workbook or presentation. OpenDocument has none."""
         for relationship in self.related("", "officeDocument"):

@@ -23,7 +23,7 @@ class Font(NamedTuple):
 
 
 def font_at(fonts: Sequence[Font], number: int) -> Font:
-    """Return a plain font for a number that names none, as Excel does."""
+    """Return the font with this number, or a plain one if there is none."""
     if number < len(fonts):
         return fonts[number]
     return Font()

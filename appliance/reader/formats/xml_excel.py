@@ -47,25 +47,23 @@ def remarks(package: Package) -> dict[str, list[str]]:
 
 def drawings(package: Package, sheet_member: str) -> Iterator[str]:
     """Yield a sheet's text boxes and pictures. XLSB keeps them in the same form."""
-    for _, _, name in package.related(sheet_member, "drawing"):
-        if name in package.names:
-            drawing = package.xml(name)
-            yield text_under(drawing)
-            for picture in named(drawing, "pic"):
-                yield pasted.mark("".join(about.get("descr", "") for about in named(picture, "cNvPr")))
+    for name in package.members(sheet_member, "drawing").values():
+        drawing = package.xml(name)
+        yield text_under(drawing)
+        for picture in named(drawing, "pic"):
+            yield pasted.mark("".join(about.get("descr", "") for about in named(picture, "cNvPr")))
 
 
 def _comments(package: Package, sheet_member: str) -> Iterator[str]:
-    for _, _, name in package.related(sheet_member, "comments"):
-        if name in package.names:
-            for comment in named(package.xml(name), "comment"):
-                yield f"Comment on {comment.get('ref')}: {text_under(comment)}"
+    for name in package.members(sheet_member, "comments").values():
+        for comment in named(package.xml(name), "comment"):
+            yield f"Comment on {comment.get('ref')}: {text_under(comment)}"
 
 
 def _sheet_members(package: Package) -> dict[str, str]:
     """Return the member of each sheet, by its name."""
     workbook = package.main_member()
-    members = {each.id: each.target for each in package.related(workbook, "worksheet") if each.target in package.names}
+    members = package.members(workbook, "worksheet")
     ids = {sheet.get("name", ""): attribute(sheet, "id") for sheet in named(package.xml(workbook), "sheet")}
     return {name: members[ids[name]] for name in ids if ids[name] in members}
 
